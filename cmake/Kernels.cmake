@@ -1,0 +1,49 @@
+# Device code is never linked. nvcc turns each .cu file into a fat binary and PTX, and the assembler embeds both.
+
+set(GPUMEM_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING "Compute capabilities to build machine code for")
+
+execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known_architectures
+                COMMAND_ERROR_IS_FATAL ANY)
+set(gpumem_gencode -gencode=arch=compute_90,code=compute_90) # cards newer than the list compile this PTX
+foreach(sm IN LISTS GPUMEM_ARCHITECTURES)
+  if(known_architectures MATCHES "sm_${sm}\n")
+    list(APPEND gpumem_gencode -gencode=arch=compute_${sm},code=sm_${sm})
+  endif()
+endforeach()
+
+# Adds to `target` every file of `folder` and what its .cu files compile to, listed by the function `table`.
+function(gpumem_embed_kernels target folder table)
+  get_filename_component(folder ${folder} ABSOLUTE)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${table})
+  file(MAKE_DIRECTORY ${out})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cu ${folder}/*.cuh)
+  file(GLOB modules CONFIGURE_DEPENDS ${folder}/*.cu)
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -lineinfo -I${PROJECT_SOURCE_DIR}/src
+           -I${PROJECT_SOURCE_DIR}/kernels -Wno-deprecated-gpu-targets $<$<BOOL:${GPUMEM_WERROR}>:-Werror=all-warnings>)
+
+  foreach(source IN LISTS modules)
+    get_filename_component(name ${source} NAME_WE)
+    add_custom_command(
+      OUTPUT ${out}/${name}.ptx ${out}/${name}.fatbin
+      COMMAND ${nvcc} -ptx -arch=compute_90 -MD -MF ${out}/${name}.d -o ${out}/${name}.ptx ${source}
+      COMMAND ${nvcc} -fatbin ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source}
+      DEPENDS ${source}
+      DEPFILE ${out}/${name}.d
+      COMMENT "Compiling kernels ${name}.cu"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND files ${out}/${name}.ptx ${out}/${name}.fatbin)
+  endforeach()
+
+  set(definitions "")
+  set(entries "")
+  foreach(file IN LISTS files)
+    string(REPLACE "${out}/" "" name ${file})
+    string(REPLACE "${folder}/" "" name ${name})
+    string(MAKE_C_IDENTIFIER "${table}_${name}" symbol)
+    string(APPEND definitions "EMBED(${symbol}, \"${file}\")\n")
+    string(APPEND entries "      {\"${name}\", {${symbol}, ${symbol}_end}},\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${out}/embedded.cpp @ONLY)
+  set_property(SOURCE ${out}/embedded.cpp PROPERTY OBJECT_DEPENDS ${files})
+  target_sources(${target} PRIVATE ${out}/embedded.cpp)
+endfunction()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/elements.hpp"
+
+namespace gpumem {
+
+std::string name_of(DType type);
+
+// Either letter case. Throws InputError.
+DType parse_dtype(std::string_view text);
+
+// The element in the low bytes of `bits`, in the fewest digits that identify it.
+std::string format_element(DType type, uint64_t bits);
+
+}  // namespace gpumem

@@ -1,0 +1,204 @@
+#pragma once
+
+// What a buffer holds and how two are compared, one 8-byte word or one element at a time.
+// The GPU runs these functions in kernels/verify.cu and the CPU in host_memory.cpp.
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define GPUMEM_ANYWHERE __host__ __device__ inline
+#else
+#define GPUMEM_ANYWHERE inline
+#endif
+
+namespace gpumem {
+
+enum class DType : uint32_t { u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64 };
+
+GPUMEM_ANYWHERE constexpr bool is_float(DType type) { return type >= DType::f16; }
+
+GPUMEM_ANYWHERE constexpr bool is_signed(DType type) {
+  return is_float(type) || static_cast<uint32_t>(type) % 2 == 1;
+}
+
+GPUMEM_ANYWHERE constexpr uint32_t size_of(DType type) {
+  if (!is_float(type)) return 1U << (static_cast<uint32_t>(type) / 2);
+  return type == DType::f64 ? 8 : type == DType::f32 ? 4 : 2;
+}
+
+using Address = uint64_t;
+
+struct Region {
+  Address address = 0;
+  uint64_t bytes = 0;
+
+  GPUMEM_ANYWHERE Address end() const { return address + bytes; }
+
+  // The aligned words that the region touches, and which bits of each belong to it.
+  GPUMEM_ANYWHERE uint64_t words() const { return (address % 8 + bytes + 7) / 8; }
+  GPUMEM_ANYWHERE uint64_t* word(uint64_t i) const {
+    return reinterpret_cast<uint64_t*>(address / 8 * 8) + i;
+  }
+  GPUMEM_ANYWHERE uint64_t mask(uint64_t i) const {
+    uint64_t bits = i == 0 ? ~0ULL << (address % 8 * 8) : ~0ULL;
+    if (i == words() - 1 && end() % 8 != 0) bits &= ~(~0ULL << (end() % 8 * 8));
+    return bits;
+  }
+};
+
+// Contents that can be computed again from the position alone, so checking them needs no copy.
+struct Pattern {
+  enum class Kind : uint32_t {
+    random,    // any bits for integers, [-1, 1) for floats
+    integers,  // random whole numbers in [low, low + span)
+    byte,      // `low` in every byte
+  };
+  Kind kind = Kind::random;
+  DType type = DType::u8;
+  uint64_t seed = 0;
+  int64_t low = 0;
+  uint64_t span = 0;
+};
+
+template <class To, class From>
+GPUMEM_ANYWHERE To same_bits(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// SplitMix64's output for position `index` of stream `seed`.
+GPUMEM_ANYWHERE uint64_t hash(uint64_t seed, uint64_t index) {
+  uint64_t x = seed + (index + 1) * 0x9E3779B97F4A7C15ULL;
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL;
+  return x ^ (x >> 31);
+}
+
+// Rounds to nearest even; too large becomes infinity.
+GPUMEM_ANYWHERE uint64_t half_bits(float value) {
+  const auto bits = same_bits<uint32_t>(value);
+  const uint32_t sign = bits >> 16 & 0x8000;
+  const uint32_t magnitude = bits & 0x7FFFFFFF;
+  if (magnitude > 0x7F800000) return sign | 0x7E00;
+  if (magnitude >= 0x47800000) return sign | 0x7C00;
+  // Adding 0.5 leaves a subnormal's digits, rounded, at the bottom of the mantissa.
+  if (magnitude < 0x38800000) return sign | (same_bits<uint32_t>(same_bits<float>(magnitude) + 0.5F) & 0x7FF);
+  return sign | (magnitude - 0x38000000 + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+}
+
+GPUMEM_ANYWHERE float half_value(uint64_t bits) {
+  const auto sign = static_cast<uint32_t>(bits & 0x8000) << 16;
+  const auto shifted = static_cast<uint32_t>(bits & 0x7FFF) << 13;
+  if ((bits & 0x7C00) == 0x7C00) return same_bits<float>(sign | 0x7F800000 | shifted);
+  return same_bits<float>(sign | shifted) * 0x1p112F;
+}
+
+// The bits of the element of a float `type` that is nearest to `value`.
+GPUMEM_ANYWHERE uint64_t float_bits(DType type, double value) {
+  if (type == DType::f64) return same_bits<uint64_t>(value);
+  const auto single = static_cast<float>(value);
+  if (type == DType::f16) return half_bits(single);
+  const auto bits = same_bits<uint32_t>(single);
+  return type == DType::f32 ? bits : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+GPUMEM_ANYWHERE int64_t sign_extend(uint64_t bits, uint32_t width) {
+  return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
+}
+
+// The number in the low size_of(type) bytes of `bits`.
+GPUMEM_ANYWHERE double element_value(DType type, uint64_t bits) {
+  switch (type) {
+    case DType::f16: return half_value(bits);
+    case DType::bf16: return same_bits<float>(static_cast<uint32_t>(bits) << 16);
+    case DType::f32: return same_bits<float>(static_cast<uint32_t>(bits));
+    case DType::f64: return same_bits<double>(bits);
+    default: break;
+  }
+  const uint32_t width = size_of(type) * 8;
+  return is_signed(type) ? static_cast<double>(sign_extend(bits, width))
+                         : static_cast<double>(bits << (64 - width) >> (64 - width));
+}
+
+GPUMEM_ANYWHERE double element_at(DType type, Region array, uint64_t index) {
+  const uint64_t byte = index * size_of(type);
+  return element_value(type, *array.word(byte / 8) >> (byte % 8 * 8));
+}
+
+// A multiple of the type's finest step in [-1, 1), so that no rounding can reach 1.
+GPUMEM_ANYWHERE uint64_t random_float(DType type, uint64_t noise) {
+  switch (type) {
+    case DType::f16: return half_bits(static_cast<float>(sign_extend(noise, 12)) * 0x1p-11F);
+    case DType::bf16: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 9)) * 0x1p-8F) >> 16;
+    case DType::f32: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 25)) * 0x1p-24F);
+    default: return same_bits<uint64_t>(static_cast<double>(sign_extend(noise, 54)) * 0x1p-53);
+  }
+}
+
+GPUMEM_ANYWHERE uint64_t random_integer(const Pattern& pattern, uint64_t index) {
+  const uint64_t value = static_cast<uint64_t>(pattern.low) + hash(pattern.seed, index) % pattern.span;
+  return is_float(pattern.type) ? float_bits(pattern.type, static_cast<double>(static_cast<int64_t>(value)))
+                                : value;
+}
+
+GPUMEM_ANYWHERE uint64_t pattern_word(const Pattern& pattern, uint64_t i) {
+  if (pattern.kind == Pattern::Kind::byte) return 0x0101010101010101ULL * static_cast<uint8_t>(pattern.low);
+  const uint64_t noise = hash(pattern.seed, i);
+  if (pattern.kind == Pattern::Kind::random && !is_float(pattern.type)) return noise;
+
+  const uint32_t width = size_of(pattern.type) * 8;
+  uint64_t word = 0;
+  for (uint32_t shift = 0; shift < 64; shift += width) {
+    const uint64_t element = pattern.kind == Pattern::Kind::random
+                                 ? random_float(pattern.type, noise >> shift)
+                                 : random_integer(pattern, i * 64 + shift);
+    word |= element << (64 - width) >> (64 - width - shift);
+  }
+  return word;
+}
+
+GPUMEM_ANYWHERE void fill_word(Region region, const Pattern& pattern, uint64_t i) {
+  const uint64_t mask = region.mask(i);
+  const uint64_t kept = mask == ~0ULL ? 0 : *region.word(i) & ~mask;
+  *region.word(i) = kept | (pattern_word(pattern, i) & mask);
+}
+
+constexpr uint64_t kNowhere = ~0ULL;
+
+// The offset in `region` of the first byte of word `i` that differs from `expected`, or kNowhere.
+GPUMEM_ANYWHERE uint64_t differing_byte(Region region, uint64_t i, uint64_t expected) {
+  uint64_t difference = (*region.word(i) ^ expected) & region.mask(i);
+  if (difference == 0) return kNowhere;
+  uint64_t offset = i * 8 - region.address % 8;
+  for (; (difference & 0xFF) == 0; difference >>= 8) ++offset;
+  return offset;
+}
+
+// Element `index` squared, or zero where that is not finite: one infinity must not excuse every error.
+GPUMEM_ANYWHERE double finite_square(DType type, Region array, uint64_t index) {
+  const double value = element_at(type, array, index);
+  return value * value <= 1.7e308 ? value * value : 0.0;
+}
+
+struct Tolerance {
+  DType type = DType::f32;
+  double relative = 0;
+  double rms = 0;  // of the expected array: the scale for elements near zero
+};
+
+// The byte offset of element `index` if it is further from the expected one than allowed, or kNowhere.
+GPUMEM_ANYWHERE uint64_t distant_element(Region actual, Region expected, Tolerance tolerance,
+                                         uint64_t index) {
+  const double a = element_at(tolerance.type, actual, index);
+  const double b = element_at(tolerance.type, expected, index);
+  const double size = b < 0 ? -b : b;
+  const double allowed = tolerance.relative * (size > tolerance.rms ? size : tolerance.rms);
+  const bool both_nan = a != a && b != b;  // NOLINT(misc-redundant-expression)
+  const bool close = size <= 1.7e308 && a - b <= allowed && b - a <= allowed;
+  return a == b || both_nan || close ? kNowhere : index * size_of(tolerance.type);
+}
+
+}  // namespace gpumem

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/launch.hpp"
+#include "core/params.hpp"
+
+namespace gpumem {
+
+enum class Role {
+  in,       // must come back unchanged
+  out,      // poisoned before a check; every element must be written
+  inout,    // initialised and compared; restored before every timed launch
+  partial,  // an output that is written in part: initialised and compared, but never restored
+  scratch,  // never compared
+};
+
+using FileBytes = std::shared_ptr<const std::string>;
+
+struct Buffer {
+  std::string name;
+  DType type = DType::u8;
+  uint64_t count = 0;
+  Role role = Role::in;
+  Pattern pattern;     // the engine supplies its type and seed
+  FileBytes contents;  // in place of the pattern
+  FileBytes expected;  // in place of a reference's output
+
+  uint64_t bytes() const { return count * size_of(type); }
+  bool is_output() const { return role != Role::in && role != Role::scratch; }
+};
+
+// A launch that times itself: each block leaves in `readings` (u64) the SM cycles that its requests took.
+struct CycleCount {
+  BufferId readings;
+  uint64_t requests = 0;  // of one block
+  uint64_t bytes_per_request = 0;
+};
+
+struct Variant {
+  std::string name;
+  Work work;
+
+  // Makes the outputs that `work` must match. Without one, the experiment's first variant does.
+  std::optional<Launch> reference;
+
+  uint64_t bytes = 0;          // useful ones, read plus written; zero where bandwidth is not the question
+  uint64_t touched_bytes = 0;  // in whole sectors, where that is less than the buffers it uses
+  bool probe = false;          // does other work: no speedup, and compared only with a reference of its own
+  bool selected = true;
+  std::string unavailable;  // why it cannot run at this point or on this card
+  std::string note;
+
+  std::optional<CycleCount> cycle_count;
+  std::optional<double> predicted_cycles;   // per request
+  std::optional<double> predicted_sectors;  // per request
+  std::optional<uint64_t> max_excess;       // the gate of a trace
+};
+
+// Variants that answer one question at one point. The first is the baseline.
+struct Experiment {
+  std::string suite;
+  Params params;
+  std::vector<Buffer> buffers;
+  std::vector<Variant> variants;
+  std::optional<double> tolerance;  // bit for bit without one
+
+  BufferId add(Buffer buffer) {
+    buffers.push_back(std::move(buffer));
+    return {buffers.size() - 1};
+  }
+};
+
+}  // namespace gpumem

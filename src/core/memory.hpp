@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/elements.hpp"
+
+namespace gpumem {
+
+constexpr uint64_t kArenaAlignment = 4096;
+
+// One arena, on a card or on the host, with what verification needs done where the data is.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // The largest arena that reserve() can give now.
+  virtual uint64_t capacity() = 0;
+
+  // The start of an arena of at least `bytes`, aligned to kArenaAlignment. Earlier contents may be lost.
+  // Throws Unsupported when the memory is not there after all.
+  virtual Address reserve(uint64_t bytes) = 0;
+
+  virtual void fill(Region region, const Pattern& pattern) = 0;
+  virtual void copy(Address to, Region from) = 0;
+  virtual void write(Address to, std::string_view bytes) = 0;
+  virtual std::string read(Region from) = 0;
+
+  // Each gives the offset of the first byte that differs. Two regions must start on 8-byte boundaries.
+  virtual std::optional<uint64_t> first_difference(Region actual, const Pattern& expected) = 0;
+  virtual std::optional<uint64_t> first_difference(Region actual, Region expected) = 0;
+  virtual std::optional<uint64_t> first_difference(Region actual, Region expected, Tolerance tolerance) = 0;
+
+  virtual double sum_of_squares(Region array, DType type) = 0;
+};
+
+}  // namespace gpumem

@@ -1,0 +1,96 @@
+#include "core/module.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace gpumem {
+namespace {
+
+// "_Z6paddedIfEvPT_" is "void padded<float>(float*)", and so "padded<float>".
+std::string source_name(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!demangled) return symbol;
+
+  std::string_view name = demangled.get();
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {
+    depth += static_cast<int>(name.back() == ')') - static_cast<int>(name.back() == '(');
+    name.remove_suffix(1);
+  }
+  return without_spaces(name);
+}
+
+// ".param .u64 k_param_0" or ".param .align 4 .b8 k_param_1[12]"
+Kernel::Parameter read_parameter(std::string_view declaration) {
+  Kernel::Parameter parameter;
+  for (const std::string& word : split(printable(declaration), ' ')) {
+    if (word.size() > 2 && word[0] == '.' && word.find_first_not_of("0123456789", 2) == std::string::npos) {
+      parameter = {word.substr(1), static_cast<uint32_t>(parse_integer(word.substr(2), 8, 128) / 8)};
+    }
+  }
+  if (const size_t open = declaration.find('['); open != std::string_view::npos) {
+    parameter.bytes *=
+        parse_integer(declaration.substr(open + 1, declaration.find(']') - open - 1), 1, 1 << 16);
+  }
+  return parameter;
+}
+
+std::vector<Kernel> read_kernels(std::string_view ptx) {
+  constexpr std::string_view kEntry = ".entry";
+  std::vector<Kernel> kernels;
+  for (size_t at = ptx.find(kEntry); at != std::string_view::npos; at = ptx.find(kEntry, at + 1)) {
+    const size_t line = ptx.rfind('\n', at) + 1;
+    const size_t body = ptx.find_first_of("{;", at);
+    const bool in_comment_or_path =
+        ptx.substr(line, at - line).find_first_of("/\"") != std::string_view::npos;
+    if (in_comment_or_path || body == std::string_view::npos || ptx[body] == ';') continue;
+
+    const std::string_view head = trim(ptx.substr(at + kEntry.size(), body - at - kEntry.size()));
+    Kernel kernel{.symbol = std::string(head.substr(0, head.find_first_of("( \t\r\n")))};
+    kernel.name = source_name(kernel.symbol);
+    if (const size_t open = head.find('('); open != std::string_view::npos) {
+      for (const std::string& declaration : split(head.substr(open + 1, head.find(')') - open - 1), ',')) {
+        if (!declaration.empty()) kernel.parameters.push_back(read_parameter(declaration));
+      }
+    }
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+}  // namespace
+
+Module::Module(std::string name, std::string image, std::string ptx)
+    : name_(std::move(name)), image_(std::move(image)), ptx_(std::move(ptx)), kernels_(read_kernels(ptx_)) {}
+
+const Kernel& Module::kernel(std::string_view name) const {
+  const std::string wanted = without_spaces(name);
+  std::vector<std::string> names;
+  for (const Kernel& kernel : kernels_) {
+    if (kernel.name == wanted || kernel.symbol == wanted) return kernel;
+    names.push_back(kernel.name);
+  }
+  throw InputError(name_ + ": " + unknown_name("kernel", name, names));
+}
+
+ModulePtr embedded_module(const std::string& name, const EmbeddedFiles& files) {
+  static std::mutex mutex;
+  static std::map<const char*, ModulePtr> made;
+  const std::lock_guard lock(mutex);
+  const std::string_view image = files.at(name + ".fatbin");
+  ModulePtr& module = made[image.data()];
+  if (!module)
+    module = std::make_shared<Module>(name + ".cu", std::string(image), std::string(files.at(name + ".ptx")));
+  return module;
+}
+
+}  // namespace gpumem

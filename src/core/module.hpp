@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpumem {
+
+// A kernel's entry in the PTX.
+struct Kernel {
+  struct Parameter {
+    std::string ptx_type;  // "u64", "f32"; "b8" for a struct
+    uint32_t bytes = 0;
+  };
+  std::string symbol;
+  std::string name;  // as source code writes it, without spaces: "padded<float>"
+  std::vector<Parameter> parameters;
+};
+
+// One compiled source file.
+class Module {
+ public:
+  // `image` is what the driver loads: a fat binary, a cubin or PTX.
+  Module(std::string name, std::string image, std::string ptx);
+
+  const std::string& name() const { return name_; }
+  const std::string& image() const { return image_; }
+  const std::string& ptx() const { return ptx_; }
+  const std::vector<Kernel>& kernels() const { return kernels_; }
+
+  // By name or by symbol. Throws InputError, listing the kernels that exist.
+  const Kernel& kernel(std::string_view name) const;
+
+ private:
+  std::string name_;
+  std::string image_;
+  std::string ptx_;
+  std::vector<Kernel> kernels_;
+};
+
+using ModulePtr = std::shared_ptr<const Module>;
+
+// The files of kernels/ by relative path, and NAME.ptx and NAME.fatbin for each NAME.cu.
+using EmbeddedFiles = std::map<std::string_view, std::string_view>;
+const EmbeddedFiles& embedded_kernels();
+
+// The module that the build made of NAME.cu.
+ModulePtr embedded_module(const std::string& name, const EmbeddedFiles& files = embedded_kernels());
+
+}  // namespace gpumem

@@ -1,0 +1,16 @@
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC gpumem_cli GTest::gmock_main)
+target_compile_definitions(test_support PUBLIC GPUMEM_PROGRAM="$<TARGET_FILE:gpumem>"
+                                               GPUMEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_support PUBLIC -O0) # optimising GoogleTest's macros triples the build time
+add_dependencies(test_support gpumem)
+
+file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
+add_executable(host_tests ${host_sources})
+target_link_libraries(host_tests PRIVATE test_support)
+gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST)
