@@ -29,6 +29,12 @@ struct Execution {
   bool sampled = false;  // only some blocks ran: traffic is an estimate and the outputs are incomplete
 };
 
+// What the caller wants of one execution. A GPU runs every block and counts nothing, whatever is asked.
+struct Needs {
+  bool every_block = false;  // no sampling, unless the user limited the blocks
+  bool counts = true;        // without them, Execution::traffic stays empty and a trace is faster
+};
+
 struct Clocks {
   std::optional<int> sm_mhz;
   bool throttled = false;
@@ -58,7 +64,7 @@ class Executor {
   virtual Resources load(const Work& work) = 0;
 
   // Runs `work` to its end.
-  virtual Execution execute(const Work& work, const Bindings& bindings) = 0;
+  virtual Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) = 0;
 
   // Null where time means nothing.
   virtual Stopwatch* stopwatch() { return nullptr; }
