@@ -1,1 +1,75 @@
 #include "model/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace gpumem::model {
+namespace {
+
+// In the order of their enumerators.
+constexpr std::array kArchNames{"nvidia", "evergreen", "gcn", "cdna3", "cdna4", "rdna3", "rdna4"};
+constexpr std::array kSpaceNames{"shared", "global", "local"};
+constexpr std::array kOpNames{"load", "store", "ldmatrix.x1", "ldmatrix.x2", "ldmatrix.x4"};
+constexpr std::array kWidthNames{"1", "2", "4", "8", "16"};
+
+template <size_t N>
+int position_of(std::string_view kind, std::string_view text, const std::array<const char*, N>& names) {
+  const auto found = std::ranges::find(names, lowercase(trim(text)));
+  if (found == names.end()) throw InputError(unknown_name(kind, text, {names.begin(), names.end()}));
+  return found - names.begin();
+}
+
+void check_ldmatrix(const Request& request, Arch arch) {
+  if (request.space != Space::shared) throw InputError("ldmatrix reads shared memory only");
+  if (request.width != kWidestLane) {
+    throw InputError(fmt::format("ldmatrix reads rows of {} bytes, so its width cannot be {}", kWidestLane,
+                                 request.width));
+  }
+  const int rows = addressing_lanes(request.op, arch);
+  if (request.active != first_lanes(rows)) {
+    throw InputError(fmt::format("{} needs an address from each of lanes 0 to {}, but lane {} is off",
+                                 name_of(request.op), rows - 1, std::countr_one(request.active)));
+  }
+}
+
+}  // namespace
+
+std::string name_of(Arch arch) { return kArchNames.at(static_cast<size_t>(arch)); }
+std::string name_of(Space space) { return kSpaceNames.at(static_cast<size_t>(space)); }
+std::string name_of(Op op) { return kOpNames.at(static_cast<size_t>(op)); }
+
+Arch parse_arch(std::string_view text) { return Arch{position_of("architecture", text, kArchNames)}; }
+Space parse_space(std::string_view text) { return Space{position_of("space", text, kSpaceNames)}; }
+Op parse_op(std::string_view text) { return Op{position_of("operation", text, kOpNames)}; }
+
+int parse_width(std::string_view text) {
+  const auto* found = std::ranges::find(kWidthNames, trim(text));
+  if (found == kWidthNames.end()) {
+    throw InputError(fmt::format("'{}' is not a width: a lane moves 1, 2, 4, 8 or 16 bytes", text));
+  }
+  return 1 << (found - kWidthNames.begin());
+}
+
+Request make_request(Space space, Op op, int width, const std::function<int64_t(int lane)>& byte_offset,
+                     Arch arch) {
+  Request request{.space = space, .op = op, .width = width};
+  for (int lane = 0; lane < addressing_lanes(op, arch); ++lane) {
+    const int64_t offset = byte_offset(lane);
+    if (offset < 0) continue;
+    if (offset % width != 0) {
+      throw InputError(fmt::format("lane {} is misaligned: byte {} is not a multiple of the width, {}", lane,
+                                   offset, width));
+    }
+    request.active |= LaneMask{1} << lane;
+    request.address[lane] = offset;
+  }
+  if (matrices_of(op) != 0) check_ldmatrix(request, arch);
+  return request;
+}
+
+}  // namespace gpumem::model
