@@ -29,7 +29,8 @@ endfunction()
 
 gpumem_layer(core fmt::fmt nlohmann_json::nlohmann_json)
 gpumem_layer(model gpumem_core)
-gpumem_layer(cli gpumem_model)
+gpumem_layer(report gpumem_model)
+gpumem_layer(cli gpumem_report)
 
 gpumem_embed_kernels(gpumem_core kernels embedded_kernels)
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS GPUMEM_VERSION="${PROJECT_VERSION}")

@@ -97,7 +97,6 @@ Cost global_cost(const Request& request, LaneMask active) {
 
 // Frames are interleaved word by word, so a sector holds the same word of eight neighbouring lanes.
 Cost local_cost(const Request& request, LaneMask active) {
-  constexpr int kWordBytes = 4;
   constexpr int kLanesInSector = kSectorBytes / kWordBytes;
   const int unit_bytes = std::max(kWordBytes, request.width);
   Cost cost{.ideal = packed_sectors(std::popcount(active), request.width)};

@@ -99,7 +99,7 @@ bool reads_in_pairs(const Request& request, int partner) {
 // A group is as many lanes as fill the banks once, or twice as many where they read in pairs.
 LaneGroups nvidia_groups(const Request& request) {
   if (matrices_of(request.op) != 0) return contiguous(matrices_of(request.op), kMatrixRows);
-  const int count = request.width / kBankBytes;
+  const int count = request.width / kWordBytes;
   if (count <= 1) return contiguous(1, 32);
   for (const int partner : {1, 2}) {
     if (request.op != Op::load || !reads_in_pairs(request, partner)) continue;

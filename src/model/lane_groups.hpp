@@ -19,8 +19,8 @@ struct LaneGroups {
   std::span<const LaneMask> each() const { return std::span(lanes).first(count); }
 
   // Lanes are aligned, so two of them meet in all of their banks or in none. A slot is those banks.
-  int slot_bytes(int width) const { return std::max(kBankBytes, width / instructions); }
-  int slots(int width) const { return banks * kBankBytes / slot_bytes(width); }
+  int slot_bytes(int width) const { return std::max(kWordBytes, width / instructions); }
+  int slots(int width) const { return banks * kWordBytes / slot_bytes(width); }
 };
 
 // Throws InputError where the grouping is not known.

@@ -24,12 +24,15 @@ int position_of(std::string_view kind, std::string_view text, const std::array<c
   return found - names.begin();
 }
 
-void check_ldmatrix(const Request& request, Arch arch) {
+void check_ldmatrix_form(const Request& request) {
   if (request.space != Space::shared) throw InputError("ldmatrix reads shared memory only");
   if (request.width != kWidestLane) {
     throw InputError(fmt::format("ldmatrix reads rows of {} bytes, so its width cannot be {}", kWidestLane,
                                  request.width));
   }
+}
+
+void check_ldmatrix_lanes(const Request& request, Arch arch) {
   const int rows = addressing_lanes(request.op, arch);
   if (request.active != first_lanes(rows)) {
     throw InputError(fmt::format("{} needs an address from each of lanes 0 to {}, but lane {} is off",
@@ -58,6 +61,7 @@ int parse_width(std::string_view text) {
 Request make_request(Space space, Op op, int width, const std::function<int64_t(int lane)>& byte_offset,
                      Arch arch) {
   Request request{.space = space, .op = op, .width = width};
+  if (matrices_of(op) != 0) check_ldmatrix_form(request);
   for (int lane = 0; lane < addressing_lanes(op, arch); ++lane) {
     const int64_t offset = byte_offset(lane);
     if (offset < 0) continue;
@@ -68,7 +72,7 @@ Request make_request(Space space, Op op, int width, const std::function<int64_t(
     request.active |= LaneMask{1} << lane;
     request.address[lane] = offset;
   }
-  if (matrices_of(op) != 0) check_ldmatrix(request, arch);
+  if (matrices_of(op) != 0) check_ldmatrix_lanes(request, arch);
   return request;
 }
 

@@ -13,7 +13,7 @@ namespace gpumem::model {
 
 constexpr int kMaxLanes = 64;
 constexpr int kSectorBytes = 32;
-constexpr int kBankBytes = 4;
+constexpr int kWordBytes = 4;    // what a bank serves at a time, and what local memory interleaves
 constexpr int kWidestLane = 16;  // bytes
 constexpr int kMatrixRows = 8;   // of one matrix of ldmatrix
 
@@ -55,6 +55,11 @@ constexpr int matrices_of(Op op) {
 // How many lanes supply an address. ldmatrix takes one for each row and ignores the other lanes.
 constexpr int addressing_lanes(Op op, Arch arch) {
   return matrices_of(op) != 0 ? matrices_of(op) * kMatrixRows : warp_size(arch);
+}
+
+// The width where none is given: a row for ldmatrix, otherwise one element.
+constexpr int usual_width(Op op, int element_bytes) {
+  return matrices_of(op) != 0 ? kWidestLane : element_bytes;
 }
 
 struct Request {
