@@ -17,6 +17,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GPUMEM_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # GCC bug 105329: a false alarm on "text" + std::string
+endif()
 
 # Each folder of src/ is one library. Its arguments are what it may depend on.
 function(gpumem_layer name)
@@ -30,14 +33,23 @@ endfunction()
 gpumem_layer(core fmt::fmt nlohmann_json::nlohmann_json)
 gpumem_layer(model gpumem_core)
 gpumem_layer(report gpumem_model)
-gpumem_layer(cli gpumem_report)
+gpumem_layer(suites gpumem_model)
+gpumem_layer(gpu gpumem_core)
+gpumem_layer(compile gpumem_core Threads::Threads)
+gpumem_layer(engine gpumem_suites gpumem_compile)
+gpumem_layer(cli gpumem_engine gpumem_gpu gpumem_report)
 
 gpumem_embed_kernels(gpumem_core kernels embedded_kernels)
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS GPUMEM_VERSION="${PROJECT_VERSION}")
+target_include_directories(gpumem_suites PRIVATE kernels)
+target_include_directories(gpumem_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(gpumem_gpu PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(gpumem_cli PRIVATE CLI11::CLI11)
 
 add_executable(gpumem src/cli/main.cpp)
 target_link_libraries(gpumem PRIVATE gpumem_cli)
+# Where cuBLAS and CUPTI are looked for when the loader does not know them.
+set_target_properties(gpumem PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR};${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64")
 
 if(GPUMEM_TESTS)
   enable_testing()

@@ -51,3 +51,6 @@ __global__ void sum_of_squares(double* sum, Region array, DType type) {
   for (int gap = 16; gap > 0; gap /= 2) mine += __shfl_down_sync(~0U, mine, gap);
   if (threadIdx.x % 32 == 0) atomicAdd(sum, mine);
 }
+
+// Its time is what any launch costs.
+__global__ void nothing() {}

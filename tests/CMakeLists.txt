@@ -14,3 +14,8 @@ list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
 add_executable(host_tests ${host_sources})
 target_link_libraries(host_tests PRIVATE test_support)
 gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST)
+
+add_library(fake_driver SHARED cli/fake_driver/libcuda.cpp)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake_driver)
+target_compile_definitions(host_tests PRIVATE GPUMEM_FAKE_DRIVER_DIR="$<TARGET_FILE_DIR:fake_driver>")
+add_dependencies(host_tests fake_driver)

@@ -4,10 +4,15 @@
 
 namespace gpumem::cli {
 
+Command run_command();
 Command explain_command();
 Command layout_command();
+Command list_command();
+Command devices_command();
 
 // In the order that --help lists them.
-inline std::vector<Command> all_commands() { return {explain_command(), layout_command()}; }
+inline std::vector<Command> all_commands() {
+  return {run_command(), explain_command(), layout_command(), list_command(), devices_command()};
+}
 
 }  // namespace gpumem::cli

@@ -27,6 +27,11 @@ DType parse_dtype(std::string_view text) {
   return static_cast<DType>(found - names().begin());
 }
 
+bool holds(DType type, int64_t value) {
+  const auto real = static_cast<double>(value);
+  return element_value(type, is_float(type) ? float_bits(type, real) : static_cast<uint64_t>(value)) == real;
+}
+
 std::string format_element(DType type, uint64_t bits) {
   if (type == DType::u64) return fmt::to_string(bits);
   if (type == DType::i64) return fmt::to_string(static_cast<int64_t>(bits));

@@ -12,6 +12,9 @@ std::string name_of(DType type);
 // Either letter case. Throws InputError.
 DType parse_dtype(std::string_view text);
 
+// Whether an element of `type` can be exactly `value`.
+bool holds(DType type, int64_t value);
+
 // The element in the low bytes of `bits`, in the fewest digits that identify it.
 std::string format_element(DType type, uint64_t bits);
 

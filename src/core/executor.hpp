@@ -50,6 +50,9 @@ class Stopwatch {
   // One launch for each set of bindings, back to back; the first `untimed` lead into the rest.
   virtual Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) = 0;
 
+  // The time of a launch that does nothing.
+  virtual double launch_cost_us() = 0;
+
   virtual Clocks clocks() = 0;
 };
 
@@ -66,11 +69,18 @@ class Executor {
   // Runs `work` to its end.
   virtual Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) = 0;
 
+  // Names the launches that follow, for a profiler's timeline.
+  virtual void label(const std::string& /*name*/) {}
+
   // Null where time means nothing.
   virtual Stopwatch* stopwatch() { return nullptr; }
 
-  // Runs `work` under hardware counters. Throws Unsupported, saying why and how to allow them.
-  virtual Traffic count(const Work& /*work*/, const Bindings& /*bindings*/) { return {}; }
+  // Runs `work` under hardware counters, as often as they need, calling `reset` before each time.
+  // Throws Unsupported, saying why and how to allow them.
+  virtual Traffic count(const Work& /*work*/, const Bindings& /*bindings*/,
+                        const std::function<void()>& /*reset*/) {
+    return {};
+  }
 };
 
 }  // namespace gpumem

@@ -53,6 +53,7 @@ struct Variant {
   bool selected = true;
   std::string unavailable;  // why it cannot run at this point or on this card
   std::string note;
+  bool spills = false;  // registers, which only the assembler knows
 
   std::optional<CycleCount> cycle_count;
   std::optional<double> predicted_cycles;   // per request

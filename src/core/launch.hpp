@@ -56,18 +56,23 @@ struct Launch {
   std::vector<Argument> args;
   uint64_t shared_bytes = 0;  // dynamic
 
+  // Why no CUDA card could take this grid or block; empty if all can.
+  std::string beyond_limits() const;
+
   bool operator==(const Launch&) const = default;
 };
 
 // Library baselines are calls on a stream, so only a GPU runs them.
 struct MemcpyCall {
   BufferId to, from;
+  bool operator==(const MemcpyCall&) const = default;
 };
 
 struct CublasTranspose {
   BufferId to, from;
   DType type = DType::f32;
   uint64_t rows = 0, cols = 0;
+  bool operator==(const CublasTranspose&) const = default;
 };
 
 using Work = std::variant<Launch, MemcpyCall, CublasTranspose>;

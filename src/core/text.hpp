@@ -15,6 +15,9 @@ std::string without_spaces(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+// "1 row", "2 rows"
+std::string counted(size_t count, std::string_view noun);
+
 // Breaks at spaces into lines of at most `width` columns, each ended by a newline.
 std::string wrap(std::string_view text, size_t width, std::string_view indent = "");
 

@@ -11,10 +11,6 @@ namespace {
 
 using model::RatedLayout;
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string paragraph(std::string_view text) { return wrap(text, kPictureColumns); }
 
 // NVIDIA's rules were checked on a card, so "predicted" says enough.

@@ -1,0 +1,120 @@
+#include "cli/benchmark_options.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "core/version.hpp"
+#include "engine/plan.hpp"
+#include "engine/schedule.hpp"
+#include "engine/verifier.hpp"
+#include "engine/worker.hpp"
+#include "report/table.hpp"
+
+namespace gpumem::cli {
+namespace {
+
+Results start_results(const Settings& settings) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), HOST_NAME_MAX);
+  return {.version = std::string(version()),
+          .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+          .host = host.data(),
+          .method = settings.traced ? kTraceMethod : kTimingMethod,
+          .cache = settings.traced ? "" : name_of(settings.cache),
+          .seed = settings.seed};
+}
+
+std::string describe_plan(const std::vector<Experiment>& plan, const Settings& settings) {
+  report::Table table{.columns = {{"suite"}, {"point"}, {"memory", true}, {"variants"}}};
+  size_t rows = 0;
+  for (const Experiment& experiment : plan) {
+    std::vector<std::string> names;
+    for (const Variant& variant : experiment.variants) {
+      if (variant.selected) names.push_back(variant.name);
+    }
+    rows += names.size();
+    table.lines.push_back({{{experiment.suite},
+                            {format_params(experiment.params)},
+                            {describe_bytes(Verifier::bytes_needed(experiment))}},
+                           {join(names, " ")}});
+  }
+  return fmt::format("{}\n{} at {}.{}\n", to_text(table, stdout_style()), counted(rows, "row"),
+                     counted(plan.size(), "point"),
+                     settings.traced ? "" : " Default sizes follow the card; these are for 50 MiB of L2.");
+}
+
+}  // namespace
+
+std::vector<Option> BenchmarkOptions::around(const std::vector<Option>& own) {
+  std::vector<Option> options{
+      {"--suite", "NAME", "A suite of 'gpumem list' or of the config; repeatable", &selection.suites},
+      {"--config", "FILE", "A JSON config", &selection.config},
+      {"--variant", "NAME", "Only this variant; repeatable", &selection.variants},
+      {"--set", "NAME=V1,V2", "A parameter's values; repeatable", &selection.assignments}};
+  options.insert(options.end(), own.begin(), own.end());
+  options.push_back({"--seed", "N", "Of the random inputs (1)", &seed});
+  options.push_back({"--dry-run", "", "Check and print the plan; needs no GPU", &dry_run});
+  std::ranges::copy(outputs.options(), std::back_inserter(options));
+  return options;
+}
+
+Config BenchmarkOptions::config() const {
+  Config config = select(selection);
+  if (seed) config.settings.seed = located("--seed", [&] { return parse_seed(*seed); });
+  return config;
+}
+
+ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand_in, Job job) const {
+  outputs.check(config.files);
+  job.settings = config.settings;
+  const Planner planner(config, stand_in);
+  job.plan = [&](const Device& device) { return planner.plan(device); };
+  if (dry_run) {
+    write_output("-", describe_plan(job.plan(stand_in), config.settings));
+    return ExitStatus::ok;
+  }
+
+  Results results = start_results(config.settings);
+  const InterruptGuard guard;
+  Measurements measured = supervise_aloud(job);
+  results.complete = measured.cut_short.empty();
+  results.devices = {measured.device};
+  results.summaries = summarise(config, measured.rows);
+  results.rows = std::move(measured.rows);
+
+  // With nothing to show, an earlier result is worth more than an empty one.
+  if (results.rows.empty()) throw std::runtime_error("nothing was measured: " + measured.cut_short);
+  outputs.write(results);
+  if (!results.complete) throw std::runtime_error("the run is incomplete: " + measured.cut_short);
+  return std::ranges::any_of(results.rows, &Row::is_failure) ? ExitStatus::failed : ExitStatus::ok;
+}
+
+Measurements supervise_aloud(const Job& job) {
+  // Erases the progress line however the run ends.
+  struct StatusLine {
+    bool visible = isatty(STDERR_FILENO) != 0;
+    void show(const std::string& text) const {
+      if (visible) fmt::print(stderr, "\r\x1b[K{:.78}", printable(text));
+    }
+    ~StatusLine() { std::fputs(visible ? "\r\x1b[K" : "", stderr); }
+  } line;
+
+  return supervise(job, {.progress =
+                             [&](size_t done, size_t total, const std::string& what) {
+                               line.show(fmt::format("[{}/{}] {}", done + 1, total, what));
+                             },
+                         .warning =
+                             [&](const std::string& text) {
+                               line.show("");
+                               fmt::print(stderr, "gpumem: {}\n", printable(text));
+                             }});
+}
+
+}  // namespace gpumem::cli

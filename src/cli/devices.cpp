@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "core/files.hpp"
+#include "core/units.hpp"
+#include "gpu/gpu.hpp"
+
+namespace gpumem::cli {
+namespace {
+
+ExitStatus devices() {
+  const Style style = stdout_style();
+  std::string text;
+  for (const Device& device : gpu::devices()) {
+    text += fmt::format("{}  {}\n", style(Ink::bold, fmt::format("{}: {}", device.index, device.name)),
+                        device.uuid);
+    text += fmt::format("   sm_{}, {} SMs at up to {} MHz, {} of shared memory a block, {} of L2\n",
+                        device.sm, device.multiprocessors, device.max_sm_clock_mhz,
+                        describe_bytes(device.shared_bytes_per_block), describe_bytes(device.l2_bytes));
+    text += fmt::format("   {} of memory, {} bits at {} MHz: {:.0f} GB/s at the pins\n",
+                        describe_bytes(device.memory_bytes), device.memory_bus_bits, device.memory_clock_mhz,
+                        device.pin_gb_per_s());
+    text += fmt::format("   driver {} for CUDA {}; gpumem was built with CUDA {}\n", device.driver,
+                        device.driver_cuda, device.toolkit);
+  }
+  write_output("-", text);
+  return ExitStatus::ok;
+}
+
+}  // namespace
+
+Command devices_command() {
+  return {.name = "devices", .summary = "Show the cards", .examples = {"gpumem devices"}, .run = devices};
+}
+
+}  // namespace gpumem::cli

@@ -1,0 +1,55 @@
+#include <memory>
+
+#include "cli/benchmark_options.hpp"
+#include "cli/commands.hpp"
+#include "core/units.hpp"
+#include "gpu/gpu.hpp"
+
+namespace gpumem::cli {
+namespace {
+
+struct RunOptions : BenchmarkOptions {
+  std::optional<std::string> cache, device, timeout;
+  bool counters = false;
+};
+
+ExitStatus run(const RunOptions& options) {
+  Config config = options.config();
+  Settings& settings = config.settings;
+  if (options.cache) settings.cache = located("--cache", [&] { return parse_cache(*options.cache); });
+  if (options.timeout)
+    settings.timeout_seconds = located("--timeout", [&] { return parse_timeout(*options.timeout); });
+  settings.counters = options.counters;
+  return options.carry_out(config, nominal_device(), gpu_job(options.device));
+}
+
+}  // namespace
+
+Job gpu_job(const std::optional<std::string>& device) {
+  const auto index =
+      static_cast<int>(located("--device", [&] { return parse_integer(device.value_or("0"), 0, 1023); }));
+  return {.open = [index](const Runner::Warn& warn) { return gpu::open(index, warn); },
+          .time_limited = !gpu::is_instrumented()};
+}
+
+Command run_command() {
+  const auto options = std::make_shared<RunOptions>();
+  return {
+      .name = "run",
+      .summary = "Verify and time benchmarks on a GPU; with no selection, the whole catalog",
+      .examples = {"gpumem run --suite transpose",
+                   "gpumem run --suite transpose --set dtype=u8,f16 --set shape=4096x4097",
+                   "gpumem run --config configs/example.json --json results.json"},
+      .options = options->around({
+          {"--cache", "cold|warm", "Whether each launch finds its data in DRAM (default) or in L2",
+           &options->cache},
+          {"--device", "N", "The card, as 'gpumem devices' numbers them (0)", &options->device},
+          {"--counters", "", "Add hardware counters, in a pass apart from timing", &options->counters},
+          {"--timeout", "SECONDS", "How long one launch may take before its row fails (10)",
+           &options->timeout},
+      }),
+      .run = [options] { return run(*options); },
+  };
+}
+
+}  // namespace gpumem::cli

@@ -1,0 +1,137 @@
+#include "compile/unit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "core/dtype.hpp"
+#include "core/error.hpp"
+#include "core/expression.hpp"
+#include "core/text.hpp"
+
+namespace gpumem {
+namespace {
+
+constexpr size_t kBytesPerField = 5;  // see kernels/signature.cuh
+
+bool consists_of(const std::string& text, std::string_view besides_alphanumerics) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) != 0 || besides_alphanumerics.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+bool is_symbol(const std::string& kernel) { return kernel.starts_with("_Z"); }
+
+// The text between `before` and the next of `ends`; empty where there is no `before`.
+std::string_view text_after(std::string_view text, const std::string& before, std::string_view ends) {
+  const size_t at = text.find(before);
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(at + before.size());
+  return text.substr(0, text.find_first_of(ends));
+}
+
+Signature::Parameter from_ptx(const Kernel::Parameter& declared) {
+  if (declared.ptx_type == "b8") return {declared.bytes, true};
+  const bool is_float = declared.ptx_type.starts_with('f');
+  const DType type = parse_dtype((is_float ? "f" : "u") + declared.ptx_type.substr(1));
+  return {declared.bytes, false, {{is_float ? Field::Kind::number : Field::Kind::untyped, 0, type}}};
+}
+
+void refine(std::vector<Signature::Parameter>& parameters, std::string_view ptx, size_t kernel) {
+  const std::string_view line = text_after(ptx, fmt::format("gpumem_fields_{}[", kernel), ";");
+  std::vector<unsigned> bytes;
+  for (const std::string& number : split(text_after(line, "{", "}"), ','))
+    bytes.push_back(std::atoi(number.c_str()));
+  bytes.resize(bytes.size() + kBytesPerField);  // PTX leaves out trailing zeros
+
+  std::map<size_t, std::vector<Field>> fields;
+  for (size_t at = 0; at + kBytesPerField <= bytes.size() && bytes[at + 1] != 0; at += kBytesPerField) {
+    const bool typed = bytes[at + 2] <= static_cast<unsigned>(DType::f64);
+    fields[bytes[at]].push_back({static_cast<Field::Kind>(bytes[at + 1] - 1),
+                                 bytes[at + 3] + 256 * bytes[at + 4],
+                                 typed ? std::optional(static_cast<DType>(bytes[at + 2])) : std::nullopt});
+  }
+  for (auto& [index, found] : fields) parameters.at(index).fields = std::move(found);
+}
+
+bool spills(std::string_view log, const std::string& symbol) {
+  const std::string_view properties = text_after(log, "Function properties for " + symbol + "\n", "\n");
+  return !properties.empty() && properties.find(" 0 bytes spill stores") == std::string_view::npos;
+}
+
+}  // namespace
+
+bool is_ptx(const Source& source) { return lowercase(source.path).ends_with(".ptx"); }
+
+void check_source(const Source& source) {
+  const auto fits_one_line = [](const std::string& text) {
+    return printable(text) == text && !text.ends_with('\\');
+  };
+  if (!fits_one_line(source.path) || source.path.find('"') != std::string::npos) {
+    throw InputError("C++ cannot include a path with a double quote or a line break; rename " + source.path);
+  }
+  if (is_ptx(source) && !(source.defines.empty() && source.flags.empty() && source.include_dirs.empty())) {
+    throw InputError("defines, flags and include_dirs have no effect on a .ptx source; remove them");
+  }
+  for (const auto& [name, value] : source.defines) {
+    if (!is_identifier(name)) throw InputError(fmt::format("defines: '{}' is not a name in C++", name));
+    if (!fits_one_line(value))
+      throw InputError(fmt::format("defines: the value of {} must be one line", name));
+  }
+  for (const std::string& flag : source.flags) {
+    if (flag.starts_with("-I"))
+      throw InputError(fmt::format("flags: give the folder of '{}' in include_dirs", flag));
+    if (!consists_of(flag, "-_=,.+:")) {
+      throw InputError(
+          fmt::format("flags: '{}' may hold only letters, digits and -_=,.+: ; give one word an entry, and "
+                      "use defines and include_dirs",
+                      flag));
+    }
+  }
+  for (const std::string& kernel : source.kernels) {
+    if (!consists_of(kernel, "_:<>,()*+-/$ "))
+      throw InputError(fmt::format("'{}' is not the name of a kernel", kernel));
+  }
+}
+
+std::string unit_text(const Source& source, bool with_kernels) {
+  // The description comes first, out of reach of the user's macros.
+  std::string text =
+      fmt::format("#if __cplusplus >= 201703L\n{}#endif\n",
+                  with_kernels ? text_after(embedded_kernels().at("signature.cuh"), "#pragma once", "") : "");
+  for (const auto& [name, value] : source.defines) text += fmt::format("#define {} {}\n", name, value);
+  text += fmt::format("#include \"{}\"\n", source.path);
+  for (size_t i = 0; with_kernels && i < source.kernels.size(); ++i) {
+    if (is_symbol(source.kernels[i])) continue;
+    text += fmt::format(
+        "#line {2} \"kernel\"\n"
+        "__device__ void* gpumem_kernel_{0} = (void*)+&{1};\n"
+        "#if __cplusplus >= 201703L\n"
+        "using gpumem_type_{0} = decltype(+&{1});\n"
+        "constexpr gpumem_signature::Table gpumem_table_{0} = "
+        "gpumem_signature::Of<gpumem_type_{0}>::table();\n"
+        "__device__ gpumem_signature::Table gpumem_fields_{0} = gpumem_table_{0};\n"
+        "#endif\n",
+        i, source.kernels[i], i + 1);
+  }
+  return text;
+}
+
+Compiled read_unit(const Source& source, ModulePtr module, std::string_view log) {
+  Compiled compiled{std::move(module)};
+  const std::string& ptx = compiled.module->ptx();
+  for (size_t i = 0; i < source.kernels.size(); ++i) {
+    const std::string& name = source.kernels[i];
+    const std::string_view symbol =
+        is_ptx(source) ? "" : text_after(ptx, fmt::format("gpumem_kernel_{} = ", i), ";");
+    const Kernel& kernel = compiled.module->kernel(symbol.empty() ? name : symbol);
+    Signature& signature =
+        compiled.kernels[name] = {.symbol = kernel.symbol, .spills = spills(log, kernel.symbol)};
+    std::ranges::transform(kernel.parameters, std::back_inserter(signature.parameters), from_ptx);
+    if (!symbol.empty()) refine(signature.parameters, ptx, i);
+  }
+  return compiled;
+}
+
+}  // namespace gpumem

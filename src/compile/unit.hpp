@@ -1,0 +1,26 @@
+#pragma once
+
+// The file that nvcc is given in place of a user's, and what is read back from its PTX.
+//
+// nvcc hands its arguments on to other programs through a shell. So paths, defines and kernel names reach it
+// only inside this file, and flags only if a shell has nothing to interpret in them.
+
+#include <string>
+#include <string_view>
+
+#include "core/source.hpp"
+
+namespace gpumem {
+
+// Throws InputError for text that cannot be passed on safely.
+void check_source(const Source& source);
+
+bool is_ptx(const Source& source);
+
+// Without its kernels, the unit shows whether the user's file compiles at all.
+std::string unit_text(const Source& source, bool with_kernels);
+
+// `log` is what ptxas -v printed. Throws InputError for a kernel that does not exist.
+Compiled read_unit(const Source& source, ModulePtr module, std::string_view log);
+
+}  // namespace gpumem

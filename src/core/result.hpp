@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/device.hpp"
+#include "core/executor.hpp"
+#include "core/params.hpp"
+#include "core/statistics.hpp"
+#include "core/traffic.hpp"
+
+namespace gpumem {
+
+constexpr int kResultFormat = 1;
+
+enum class Status { ok, wrong, failed, unchecked, skipped };
+enum class Flag { cache_resident, launch_bound, noisy, throttled, spills };
+
+// Spelled as in result files.
+std::string name_of(Status status);
+std::string name_of(Flag flag);
+
+// One variant at one point on one card. A figure that does not apply is absent.
+struct Row {
+  std::string suite;
+  std::string variant;
+  Params params;
+  Status status = Status::ok;
+  std::string note;
+  std::string device;  // the model's name
+  std::string gpu;     // its UUID
+
+  bool baseline = false;
+  std::optional<Estimate> time_us;
+  std::optional<Estimate> speedup;
+  std::optional<uint64_t> bytes;
+  std::optional<double> gb_per_s;
+  std::optional<double> percent_of_pin;
+  std::vector<Flag> flags;
+  Resources resources;
+
+  std::optional<double> cycles;
+  std::optional<double> predicted_cycles;
+  std::optional<double> bytes_per_cycle;
+  std::optional<double> predicted_sectors;
+
+  Traffic traffic;
+  bool estimated = false;  // the traffic comes from a sample of the blocks
+  std::optional<bool> gate_passed;
+
+  std::optional<int> sm_clock_mhz;
+  std::optional<uint64_t> copies;    // of the buffers, that launches rotated through
+  std::optional<uint64_t> launches;  // timed in each sample
+  std::vector<double> samples_us;
+
+  void add_note(const std::string& text) {
+    if (!text.empty()) note += (note.empty() ? "" : "; ") + text;
+  }
+  bool is_failure() const {
+    return status == Status::wrong || status == Status::failed || gate_passed == false;
+  }
+};
+
+// What is said of one suite's rows on one card.
+struct Summary {
+  std::string suite;
+  std::string gpu;
+  std::string question;
+  std::string finding;
+};
+
+struct Results {
+  std::string version;
+  std::string started;  // UTC, ISO 8601
+  std::string host;
+  std::string method;
+  std::string cache;  // empty for a trace
+  uint64_t seed = 0;
+  bool complete = true;
+  std::vector<Device> devices;
+  std::vector<Summary> summaries;
+  std::vector<Row> rows;
+
+  std::vector<Row> rows_of(const Summary& summary) const;
+};
+
+// Splits rows wherever the point changes.
+std::vector<std::span<const Row>> by_point(std::span<const Row> rows);
+
+}  // namespace gpumem

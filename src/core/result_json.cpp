@@ -1,0 +1,251 @@
+#include "core/result_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+
+#include "core/error.hpp"
+
+namespace gpumem {
+namespace {
+
+// Each fields() names a type's fields once, for both directions.
+
+void fields(auto& io, Device& device) {
+  io("index", device.index);
+  io("name", device.name);
+  io("uuid", device.uuid);
+  io("sm", device.sm);
+  io("multiprocessors", device.multiprocessors);
+  io("threads_per_multiprocessor", device.threads_per_multiprocessor);
+  io("memory_bytes", device.memory_bytes);
+  io("l2_bytes", device.l2_bytes);
+  io("shared_bytes_per_block", device.shared_bytes_per_block);
+  io("max_sm_clock_mhz", device.max_sm_clock_mhz);
+  io("memory_clock_mhz", device.memory_clock_mhz);
+  io("memory_bus_bits", device.memory_bus_bits);
+  io("driver", device.driver);
+  io("driver_cuda", device.driver_cuda);
+  io("toolkit", device.toolkit);
+}
+
+void fields(auto& io, LineTraffic& line) {
+  io("file", line.file);
+  io("line", line.line);
+  io("text", line.text);
+  io("space", line.space);
+  io("op", line.op);
+  io("requests", line.requests);
+  io("actual", line.actual);
+  io("ideal", line.ideal);
+  io("worst_excess", line.worst_excess);
+}
+
+void fields(auto& io, Row& row) {
+  io("suite", row.suite);
+  io("variant", row.variant);
+  io("params", row.params);
+  io("status", row.status);
+  io("note", row.note);
+  io("time_us", "time_low_us", "time_high_us", row.time_us);
+  io("gb_per_s", row.gb_per_s);
+  io("percent_of_pin", row.percent_of_pin);
+  io("speedup", "speedup_low", "speedup_high", row.speedup);
+  io("baseline", row.baseline);
+  io("flags", row.flags);
+  io("bytes", row.bytes);
+  io("registers", row.resources.registers);
+  io("shared_bytes", row.resources.shared_bytes);
+  io("local_bytes", row.resources.local_bytes);
+  io("occupancy", row.resources.occupancy);
+  io("cycles", row.cycles);
+  io("predicted_cycles", row.predicted_cycles);
+  io("bytes_per_cycle", row.bytes_per_cycle);
+  io("predicted_sectors", row.predicted_sectors);
+  io("global_load_sectors", row.traffic.global_load_sectors);
+  io("global_store_sectors", row.traffic.global_store_sectors);
+  io("local_sectors", row.traffic.local_sectors);
+  io("shared_load_wavefronts", row.traffic.shared_load_wavefronts);
+  io("shared_store_wavefronts", row.traffic.shared_store_wavefronts);
+  io("l1_hit_percent", row.traffic.l1_hit_percent);
+  io("l2_read_sectors", row.traffic.l2_read_sectors);
+  io("dram_read_bytes", row.traffic.dram_read_bytes);
+  io("dram_write_bytes", row.traffic.dram_write_bytes);
+  io("estimated", row.estimated);
+  io("gate_passed", row.gate_passed);
+  io("sm_clock_mhz", row.sm_clock_mhz);
+  io("copies", row.copies);
+  io("launches", row.launches);
+  io("device", row.device);
+  io("gpu", row.gpu);
+  io("samples_us", row.samples_us);
+  io("lines", row.traffic.lines);
+}
+
+void fields(auto& io, Summary& summary) {
+  io("suite", summary.suite);
+  io("gpu", summary.gpu);
+  io("question", summary.question);
+  io("finding", summary.finding);
+}
+
+void fields(auto& io, Results& results) {
+  io("version", results.version);
+  io("started", results.started);
+  io("host", results.host);
+  io("method", results.method);
+  io("cache", results.cache);
+  io("seed", results.seed);
+  io("complete", results.complete);
+  io("devices", results.devices);
+  io("suites", results.summaries);
+}
+
+class Writer {
+ public:
+  template <class T>
+  static Json write(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      return name_of(value);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return value;
+    } else {
+      Writer writer;
+      fields(writer, const_cast<T&>(value));  // a Writer only reads
+      return std::move(writer.object_);
+    }
+  }
+
+  void operator()(const char* name, const auto& value) { object_[name] = write(value); }
+  void operator()(const char* value, const char* low, const char* high,
+                  const std::optional<Estimate>& estimate) {
+    object_[value] = estimate ? write(estimate->value) : Json();
+    object_[low] = estimate ? write(estimate->low) : Json();
+    object_[high] = estimate ? write(estimate->high) : Json();
+  }
+
+ private:
+  static Json write(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+  // Six digits are more than any measurement here has.
+  static Json write(double value) {
+    const std::string digits = fmt::format("{:.6g}", value);
+    std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return value;
+  }
+
+  static Json write(const Params& params) {
+    Json object = Json::object();
+    for (const auto& [name, text] : params) {
+      int64_t number = 0;
+      std::from_chars(text.data(), text.data() + text.size(), number);
+      object[name] = std::to_string(number) == text ? Json(number) : Json(text);
+    }
+    return object;
+  }
+
+  template <class T>
+  static Json write(const std::optional<T>& value) {
+    return value ? write(*value) : Json();
+  }
+
+  template <class T>
+  static Json write(const std::vector<T>& values) {
+    Json array = Json::array();
+    for (const T& value : values) array.push_back(write(value));
+    return array;
+  }
+
+  Json object_ = Json::object();
+};
+
+// A field that is absent or null keeps its default.
+class Reader {
+ public:
+  template <class T>
+  static void read(const Json& json, T& value) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+      json.get_to(value);
+    } else {
+      Reader reader(json);
+      fields(reader, value);
+    }
+  }
+
+  void operator()(const char* name, auto& value) const {
+    if (const auto found = object_.find(name); found != object_.end() && !found->is_null())
+      read(*found, value);
+  }
+  void operator()(const char* value, const char* low, const char* high,
+                  std::optional<Estimate>& estimate) const {
+    std::optional<double> middle;
+    (*this)(value, middle);
+    if (!middle) return;
+    estimate = {*middle, *middle, *middle};
+    (*this)(low, estimate->low);
+    (*this)(high, estimate->high);
+  }
+
+ private:
+  explicit Reader(const Json& object) : object_(object) {}
+
+  template <class Enum>
+  static Enum named(const Json& json, Enum last) {
+    for (int i = 0; i <= static_cast<int>(last); ++i) {
+      if (json == name_of(static_cast<Enum>(i))) return static_cast<Enum>(i);
+    }
+    throw InputError(json.dump() + " is no status or flag of this version");
+  }
+  static void read(const Json& json, Status& status) { status = named(json, Status::skipped); }
+  static void read(const Json& json, Flag& flag) { flag = named(json, Flag::spills); }
+
+  static void read(const Json& json, Params& params) {
+    for (const auto& [name, value] : json.items())
+      params[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+
+  template <class T>
+  static void read(const Json& json, std::optional<T>& value) {
+    read(json, value.emplace());
+  }
+
+  template <class T>
+  static void read(const Json& json, std::vector<T>& values) {
+    for (const Json& element : json) read(element, values.emplace_back());
+  }
+
+  const Json& object_;
+};
+
+}  // namespace
+
+void to_json(Json& json, const Device& device) { json = Writer::write(device); }
+void from_json(const Json& json, Device& device) { Reader::read(json, device); }
+
+void to_json(Json& json, const Row& row) { json = Writer::write(row); }
+void from_json(const Json& json, Row& row) { Reader::read(json, row); }
+
+Json row_in_run(const Row& row, const Results& results) {
+  Json json = row;
+  json["host"] = results.host;
+  json["format"] = kResultFormat;
+  json["cache"] = results.cache.empty() ? Json() : Json(results.cache);
+  json["method"] = results.method;
+  json["complete"] = results.complete;
+  return json;
+}
+
+void to_json(Json& json, const Results& results) {
+  json = {{"format", kResultFormat}};
+  json.update(Writer::write(results));
+  Json& rows = json["results"] = Json::array();
+  for (const Row& row : results.rows) rows.push_back(row_in_run(row, results));
+}
+
+void from_json(const Json& json, Results& results) {
+  Reader::read(json, results);
+  json.at("results").get_to(results.rows);
+}
+
+}  // namespace gpumem

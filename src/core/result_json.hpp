@@ -1,0 +1,25 @@
+#pragma once
+
+// The result file's format. Rows also cross from the measuring process to its parent this way.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/result.hpp"
+
+namespace gpumem {
+
+using Json = nlohmann::ordered_json;
+
+void to_json(Json& json, const Device& device);
+void from_json(const Json& json, Device& device);
+
+void to_json(Json& json, const Row& row);
+void from_json(const Json& json, Row& row);
+
+// A row as files hold it: with what a comparison must know of its run.
+Json row_in_run(const Row& row, const Results& results);
+
+void to_json(Json& json, const Results& results);
+void from_json(const Json& json, Results& results);
+
+}  // namespace gpumem

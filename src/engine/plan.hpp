@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "compile/compiler.hpp"
+#include "engine/config.hpp"
+
+namespace gpumem {
+
+constexpr size_t kMostPoints = 10'000;
+
+// Both steps throw InputError.
+class Planner {
+ public:
+  // Finds every mistake that it can with no card and no compiler.
+  Planner(const Config& config, const Device& stand_in);
+
+  // One experiment for each point of each benchmark, in the config's order, with the chosen variants marked.
+  // A point that comes up twice is run once.
+  std::vector<Experiment> plan(const Device& device) const;
+
+ private:
+  const Config& config_;
+  Compiler compiler_;
+};
+
+// Groups a card's rows by suite, and has each suite say what they show.
+std::vector<Summary> summarise(const Config& config, const std::vector<Row>& rows);
+
+}  // namespace gpumem

@@ -1,0 +1,59 @@
+#include "engine/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/statistics.hpp"
+#include "core/units.hpp"
+
+namespace gpumem {
+namespace {
+
+constexpr double kSampleUs = 1000;  // the events' own few microseconds are then a fraction of a percent
+constexpr double kLongestRotationUs = 20'000;
+constexpr uint64_t kMostLaunches = 512;  // building a graph takes longer than running it
+constexpr uint64_t kRotationInL2s = 4;
+
+constexpr size_t kUsualSamples = 10;  // from here on, one outlier at each end does not widen the interval
+constexpr double kTight = 0.0025;
+constexpr double kBudgetUsPerVariant = 40'000;
+
+uint64_t launches_in(double duration_us, double launch_us) {
+  return static_cast<uint64_t>(std::clamp(std::ceil(duration_us / launch_us), 1.0, double{kMostLaunches}));
+}
+
+}  // namespace
+
+Schedule schedule_for(const Workload& workload, Cache cache, uint64_t l2_bytes, uint64_t most_copies) {
+  const uint64_t wanted = launches_in(kSampleUs, workload.launch_us);
+  const uint64_t limit = std::min(most_copies, launches_in(kLongestRotationUs, workload.launch_us));
+  const bool cold = cache == Cache::cold && workload.touched_bytes > 0;
+  const uint64_t rotation = cold ? divide_up(kRotationInL2s * l2_bytes, workload.touched_bytes) : 1;
+
+  if (workload.in_place) {
+    // Each launch needs a fresh copy. Warm ones are restored just before, and must all stay in L2.
+    const uint64_t fit_in_l2 = l2_bytes / 2 / std::max<uint64_t>(workload.touched_bytes, 1);
+    const uint64_t copies =
+        std::clamp<uint64_t>(cold ? std::max(rotation, wanted) : std::min(fit_in_l2, wanted), 1, limit);
+    return {copies, copies / 4, copies - copies / 4};
+  }
+  // A whole rotation leads in, and whole rotations are timed, so that a copy's turn always comes after all
+  // others.
+  const uint64_t copies = std::min(rotation, limit);
+  return {copies, workload.launch_us > kLongestRotationUs ? 0 : copies, round_up(wanted, copies)};
+}
+
+bool is_cache_resident(const Workload& workload, const Schedule& schedule, uint64_t l2_bytes) {
+  return workload.touched_bytes > 0 && workload.touched_bytes * schedule.copies < 2 * l2_bytes;
+}
+
+bool has_enough_samples(std::span<const std::vector<double>> samples, double spent_us) {
+  const size_t taken = samples.front().size();
+  if (taken < kFewestSamples) return false;
+  if (spent_us >= kBudgetUsPerVariant * static_cast<double>(samples.size())) return true;
+  return taken >= kUsualSamples && std::ranges::all_of(samples, [](const auto& times) {
+           return median_of(times).uncertainty() <= kTight;
+         });
+}
+
+}  // namespace gpumem

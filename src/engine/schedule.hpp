@@ -1,0 +1,37 @@
+#pragma once
+
+// The arithmetic of the timing method: how a sample is made up, and when there are enough of them.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/config.hpp"
+
+namespace gpumem {
+
+// Named in results, so that times taken in different ways are never compared.
+constexpr const char* kTimingMethod = "graph-events-1";
+constexpr const char* kTraceMethod = "ptx-trace-1";
+
+struct Workload {
+  double launch_us = 0;        // a first estimate
+  uint64_t touched_bytes = 0;  // zero where the cache does not matter
+  bool in_place = false;       // a launch spoils its input for the next
+};
+
+// Launch i of a sample uses copy i % copies of the buffers.
+struct Schedule {
+  uint64_t copies = 1;
+  uint64_t untimed = 0;
+  uint64_t timed = 1;
+};
+
+Schedule schedule_for(const Workload& workload, Cache cache, uint64_t l2_bytes, uint64_t most_copies);
+
+bool is_cache_resident(const Workload& workload, const Schedule& schedule, uint64_t l2_bytes);
+
+// `samples` holds each variant's times; `spent_us` is what taking them has cost the card.
+bool has_enough_samples(std::span<const std::vector<double>> samples, double spent_us);
+
+}  // namespace gpumem

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/executor.hpp"
+#include "core/result.hpp"
+#include "engine/config.hpp"
+#include "engine/schedule.hpp"
+#include "engine/workspace.hpp"
+
+namespace gpumem {
+
+// Told before each step that runs a variant, and with null when none runs: a fault or a hang is that one's.
+using Watcher = std::function<void(const Variant*)>;
+
+// A variant that passed verification, and the row that its figures go to.
+struct Entrant {
+  const Variant* variant;
+  Row* row;
+};
+
+// Times variants side by side, one sample of each in turn, so that drift hits all alike.
+class Timer {
+ public:
+  Timer(Executor& executor, const Settings& settings, Watcher watch)
+      : executor_(executor), settings_(settings), watch_(std::move(watch)) {}
+
+  // Fills in times, flags and cycles.
+  void time(const Experiment& experiment, std::span<const Entrant> entrants);
+
+ private:
+  std::vector<Workload> calibrate(const Experiment& experiment, std::span<const Entrant> entrants);
+  uint64_t most_copies(const Experiment& experiment);
+  Workspace lay_out(const Experiment& experiment, std::span<const Entrant> entrants,
+                    std::span<const Schedule> schedules);
+  Stopwatch::Batch sampler(const Experiment& experiment, const Workspace& workspace, const Variant& variant,
+                           const Schedule& schedule);
+  std::vector<std::vector<double>> sample(std::span<const Stopwatch::Batch> samplers,
+                                          std::span<const Schedule> schedules);
+  void count_cycles(const Workspace& workspace, const Entrant& entrant);
+
+  Executor& executor_;
+  Settings settings_;
+  Watcher watch_;
+  bool warm_ = false;  // the card has been brought up to speed
+};
+
+}  // namespace gpumem

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/launch.hpp"
+#include "gpu/driver.hpp"
+
+struct cublasContext;
+
+namespace gpumem::gpu {
+
+class Cublas {
+ public:
+  // Throws Unsupported if the library is not installed.
+  explicit Cublas(CUstream stream);
+
+  void enqueue(const CublasTranspose& call, const Bindings& bindings) const;
+
+ private:
+  Owned<cublasContext*> handle_;
+};
+
+}  // namespace gpumem::gpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/memory.hpp"
+#include "gpu/stream.hpp"
+
+namespace gpumem::gpu {
+
+// The arena on the card. It lives as long as the stream's context.
+class DeviceMemory final : public Memory {
+ public:
+  DeviceMemory(Stream& stream, const Device& device);
+
+  uint64_t capacity() override;
+  Address reserve(uint64_t bytes) override;
+  void fill(Region region, const Pattern& pattern) override;
+  void copy(Address to, Region from) override;
+  void write(Address to, std::string_view bytes) override;
+  std::string read(Region from) override;
+  std::optional<uint64_t> first_difference(Region actual, const Pattern& expected) override;
+  std::optional<uint64_t> first_difference(Region actual, Region expected) override;
+  std::optional<uint64_t> first_difference(Region actual, Region expected, Tolerance tolerance) override;
+  double sum_of_squares(Region array, DType type) override;
+
+ private:
+  void launch(const char* kernel, Region over, std::vector<Argument> args);
+  uint64_t reduce(const char* kernel, uint8_t start, Region over, std::vector<Argument> args);
+  std::optional<uint64_t> find(const char* kernel, Region over, std::vector<Argument> args);
+
+  Stream& stream_;
+  uint64_t most_blocks_;
+  CUdeviceptr answer_ = 0;  // the one word that a reduction leaves
+  CUdeviceptr arena_ = 0;
+  uint64_t size_ = 0;
+};
+
+}  // namespace gpumem::gpu

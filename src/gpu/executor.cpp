@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "gpu/device_memory.hpp"
+#include "gpu/gpu.hpp"
+#include "gpu/graph_stopwatch.hpp"
+
+namespace gpumem::gpu {
+namespace {
+
+constexpr int kOldestSm = 75;
+
+class GpuExecutor final : public Executor {
+ public:
+  explicit GpuExecutor(const Device& device)
+      : device_(device), stream_(device), memory_(stream_, device), stopwatch_(stream_, device.uuid) {
+    stream_.load(Launch{embedded_module("verify"), "nothing"});  // finds out now if the build suits the card
+  }
+
+  const Device& device() const override { return device_; }
+  Memory& memory() override { return memory_; }
+  Resources load(const Work& work) override { return stream_.load(work); }
+
+  Execution execute(const Work& work, const Bindings& bindings, Needs /*needs*/) override {
+    stream_.load(work);
+    stream_.run_labelled([&] { stream_.enqueue(work, bindings); });
+    return {};
+  }
+
+  void label(const std::string& name) override { stream_.set_label(name); }
+
+  Stopwatch* stopwatch() override { return is_instrumented() ? nullptr : &stopwatch_; }
+
+ private:
+  Device device_;
+  Stream stream_;
+  DeviceMemory memory_;
+  GraphStopwatch stopwatch_;
+};
+
+}  // namespace
+
+bool is_instrumented() {
+  return std::getenv("NV_NSIGHT_INJECTION_PORT_BASE") != nullptr ||
+         std::getenv("NV_SANITIZER_INJECTION_PORT_BASE") != nullptr;
+}
+
+std::unique_ptr<Executor> open(int index, const std::function<void(const std::string&)>& warn) {
+  const std::vector<Device> found = devices();
+  if (index >= static_cast<int>(found.size())) {
+    throw InputError(
+        fmt::format("--device: there is no GPU {}; 'gpumem devices' lists the {} here", index, found.size()));
+  }
+  const Device& device = found[index];
+  if (device.sm < kOldestSm) {
+    throw NoGpuError(fmt::format("{} has compute capability {}.{}, and gpumem needs 7.5 or newer",
+                                 device.name, device.sm / 10, device.sm % 10));
+  }
+  if (is_instrumented()) warn("a profiler or sanitizer is attached: variants are verified, but not timed");
+  return std::make_unique<GpuExecutor>(device);
+}
+
+}  // namespace gpumem::gpu

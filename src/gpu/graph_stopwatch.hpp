@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "core/executor.hpp"
+#include "gpu/stream.hpp"
+
+namespace gpumem::gpu {
+
+// A batch is one CUDA graph with its two events inside, so the host's pace never enters the figure.
+class GraphStopwatch final : public Stopwatch {
+ public:
+  GraphStopwatch(Stream& stream, std::string uuid);
+
+  Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
+  double launch_cost_us() override;
+  Clocks clocks() override;
+
+ private:
+  Stream& stream_;
+  std::string uuid_;
+  Owned<CUevent> start_, stop_;
+  std::optional<double> launch_cost_us_;
+};
+
+}  // namespace gpumem::gpu

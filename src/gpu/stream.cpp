@@ -1,0 +1,134 @@
+#include "gpu/stream.hpp"
+
+#include <fmt/format.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
+
+#include "core/error.hpp"
+
+namespace gpumem::gpu {
+namespace {
+
+int attribute(CUfunction function, CUfunction_attribute which) {
+  int value = 0;
+  CU_CALL(cuFuncGetAttribute, &value, which, function);
+  return value;
+}
+
+CUmodule load_module(const Module& module) {
+  std::array<char, 2048> log{};
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size())};
+  CUmodule loaded = nullptr;
+  const CUresult result = CU_FUNCTION(cuModuleLoadDataEx)(&loaded, module.image().data(), options.size(),
+                                                          options.data(), values.data());
+  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    throw NoGpuError(
+        "this build has no code for this card; add its compute capability to GPUMEM_ARCHITECTURES");
+  }
+  if (result != CUDA_SUCCESS) {
+    throw std::runtime_error(
+        fmt::format("cannot load {}: {} {}", module.name(), describe(result), log.data()));
+  }
+  return loaded;
+}
+
+}  // namespace
+
+Stream::Stream(const Device& device) : device_(device) {
+  CU_CALL(cuDeviceGet, &card_, device.index);
+  CUcontext context = nullptr;
+  if (const CUresult result = CU_FUNCTION(cuDevicePrimaryCtxRetain)(&context, card_);
+      result != CUDA_SUCCESS) {
+    throw NoGpuError(fmt::format("cannot use GPU {} ({}): {}", device.index, device.name, describe(result)));
+  }
+  CU_CALL(cuCtxSetCurrent, context);
+  CUstream stream = nullptr;
+  CU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  stream_ = {stream, CU_FUNCTION(cuStreamDestroy)};
+}
+
+// Releasing the context frees all that it holds, and lets a profiler finish its report.
+Stream::~Stream() {
+  cublas_.reset();
+  stream_.reset();
+  CU_FUNCTION(cuDevicePrimaryCtxRelease)(card_);
+}
+
+CUfunction Stream::function(const Launch& launch) {
+  CUfunction& function = functions_[{launch.module, launch.kernel}];
+  if (function == nullptr) {
+    CUmodule& module = modules_[launch.module];
+    if (module == nullptr) module = load_module(*launch.module);
+    CU_CALL(cuModuleGetFunction, &function, module, launch.module->kernel(launch.kernel).symbol.c_str());
+  }
+  return function;
+}
+
+Cublas& Stream::cublas() { return cublas_ ? *cublas_ : cublas_.emplace(handle()); }
+
+Resources Stream::load(const Work& work) {
+  if (const auto* launch = std::get_if<Launch>(&work)) return load_kernel(*launch);
+  if (!std::holds_alternative<MemcpyCall>(work)) cublas();
+  return {};
+}
+
+Resources Stream::load_kernel(const Launch& launch) {
+  CUfunction kernel = function(launch);
+  const int registers = attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  const uint64_t shared_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + launch.shared_bytes;
+  const uint64_t most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (const std::string why = launch.beyond_limits(); !why.empty()) throw Unsupported(why);
+  if (shared_bytes > device_.shared_bytes_per_block) {
+    throw Unsupported(fmt::format("needs {} bytes of shared memory a block, and this card allows {}",
+                                  shared_bytes, device_.shared_bytes_per_block));
+  }
+  if (launch.block.volume() > most_threads) {
+    throw Unsupported(
+        fmt::format("a block of {} threads is past the {} that its {} registers or its launch bounds allow",
+                    launch.block.volume(), most_threads, registers));
+  }
+
+  // Another variant may launch the same kernel with more.
+  const int dynamic_bytes = static_cast<int>(launch.shared_bytes);
+  if (dynamic_bytes > attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) {
+    CU_CALL(cuFuncSetAttribute, kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, dynamic_bytes);
+  }
+  const int threads = static_cast<int>(launch.block.volume());
+  int blocks = 0;
+  CU_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, threads, launch.shared_bytes);
+  const int warps = blocks * ((threads + 31) / 32);
+  return {.registers = registers,
+          .shared_bytes = shared_bytes,
+          .local_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+          .occupancy = 32.0 * warps / device_.threads_per_multiprocessor};
+}
+
+void Stream::enqueue(const Work& work, const Bindings& bindings) {
+  if (const auto* copy = std::get_if<MemcpyCall>(&work)) {
+    const Region from = bindings.at(copy->from.index);
+    CU_CALL(cuMemcpyDtoDAsync, bindings.at(copy->to.index).address, from.address, from.bytes, handle());
+  } else if (const auto* transpose = std::get_if<CublasTranspose>(&work)) {
+    cublas().enqueue(*transpose, bindings);
+  } else {
+    const auto& launch = std::get<Launch>(work);
+    std::vector<std::string> values(launch.args.size());
+    std::vector<void*> pointers(values.size());
+    for (size_t i = 0; i < values.size(); ++i)
+      pointers[i] = (values[i] = launch.args[i].bound(bindings)).data();
+    CU_CALL(cuLaunchKernel, function(launch), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
+            launch.block.y, launch.block.z, launch.shared_bytes, handle(), pointers.data(), nullptr);
+  }
+}
+
+void Stream::wait() const { CU_CALL(cuStreamSynchronize, handle()); }
+
+void Stream::run_labelled(const std::function<void()>& enqueue_work) const {
+  nvtxRangePushA(label_.c_str());
+  enqueue_work();
+  wait();
+  nvtxRangePop();
+}
+
+}  // namespace gpumem::gpu

@@ -1,0 +1,308 @@
+#include "report/result_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace gpumem::report {
+namespace {
+
+using Rows = std::span<const Row>;
+
+struct Figure {
+  Table::Column column;
+  std::function<Cell(const Row&)> cell;
+};
+
+struct FlagMark {
+  char letter;
+  const char* meaning;
+};
+
+// In the order of Flag.
+constexpr std::array kMarks{
+    FlagMark{'C', "the data stays in L2, so GB/s is not DRAM's; for that use --cache cold and a larger size"},
+    FlagMark{'L', "an empty launch takes a quarter of this time or more; --set a larger size"},
+    FlagMark{'N', "the samples disagree by more than 2%; is something else using the card?"},
+    FlagMark{'T', "the card lowered its clocks for power or heat"},
+    FlagMark{'S', "registers spill to local memory, which a trace does not count"}};
+
+template <class T>
+Cell number(const std::optional<T>& value, const char* format = "{}") {
+  return {value ? fmt::format(fmt::runtime(format), *value) : ""};
+}
+
+Cell four_digits(const std::optional<double>& value) {
+  if (!value) return {};
+  return {fmt::format("{:.{}f}", *value, *value < 10 ? 3 : *value < 100 ? 2 : *value < 1000 ? 1 : 0)};
+}
+
+std::string plus_minus(const Estimate& estimate) {
+  return fmt::format("±{:.1f}%", 100 * estimate.uncertainty());
+}
+
+Cell speedup(const Row& row) {
+  if (!row.speedup) return {};
+  if (row.baseline) return {"baseline", Ink::dim};
+  const Change change = change_of(*row.speedup);
+  if (change == Change::none) return {"no difference"};
+  const double value = row.speedup->value;
+  return {fmt::format("{:.{}f}x {}", value, value < 0.1 ? 3 : 2, plus_minus(*row.speedup)),
+          change == Change::faster ? Ink::green : Ink::red};
+}
+
+Cell marks(const Row& row) {
+  Cell cell{"", Ink::yellow};
+  for (const Flag flag : row.flags) cell.text += kMarks.at(static_cast<size_t>(flag)).letter;
+  return cell;
+}
+
+std::vector<Figure> time_figures(Rows rows) {
+  const auto figure = [](const char* title, auto cell) { return Figure{{title, true}, cell}; };
+  const bool paired = std::ranges::any_of(rows, [](const Row& row) { return row.speedup && !row.baseline; });
+  return {
+      figure("cycles", [](const Row& row) { return number(row.cycles, "{:.2f}"); }),
+      figure("predicted", [](const Row& row) { return number(row.predicted_cycles, "{:.2f}"); }),
+      figure("B/cycle", [](const Row& row) { return number(row.bytes_per_cycle, "{:.1f}"); }),
+      figure("predicted sectors", [](const Row& row) { return number(row.predicted_sectors, "{:.3g}"); }),
+      figure("µs",
+             [](const Row& row) {
+               return row.time_us && !row.cycles ? four_digits(row.time_us->value) : Cell{};
+             }),
+      figure("",
+             [](const Row& row) {
+               return Cell{row.time_us && !row.cycles ? plus_minus(*row.time_us) : "", Ink::dim};
+             }),
+      figure("GB/s", [](const Row& row) { return four_digits(row.gb_per_s); }),
+      figure("of pins", [](const Row& row) { return number(row.percent_of_pin, "{:.0f}%"); }),
+      figure("speedup", [=](const Row& row) { return paired ? speedup(row) : Cell{}; }),
+  };
+}
+
+std::vector<Figure> resource_figures() {
+  const auto unless_zero = [](const std::optional<uint64_t>& bytes) {
+    return bytes > 0U ? number(bytes) : Cell{};
+  };
+  return {
+      {{"regs", true}, [](const Row& row) { return number(row.resources.registers); }},
+      {{"shared", true}, [=](const Row& row) { return unless_zero(row.resources.shared_bytes); }},
+      {{"local", true}, [=](const Row& row) { return unless_zero(row.resources.local_bytes); }},
+      {{"occ", true},
+       [](const Row& row) {
+         return Cell{row.resources.occupancy ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy) : ""};
+       }},
+      {{""}, marks},
+  };
+}
+
+// Each count with how it compares to the baseline's, where a trace has nothing else to compare.
+std::vector<Figure> traffic_figures(Rows rows) {
+  std::map<Params, const Row*> baselines;
+  for (const Row& row : rows) {
+    if (row.baseline && !row.time_us) baselines[row.params] = &row;
+  }
+  const auto count = [&](const char* title, std::optional<uint64_t> Traffic::* field) {
+    const bool used = std::ranges::any_of(rows, [&](const Row& row) { return row.traffic.*field > 0U; });
+    return Figure{
+        {title, true}, [=](const Row& row) {
+          if (!used || !(row.traffic.*field)) return Cell{};
+          const uint64_t mine = *(row.traffic.*field);
+          const auto baseline = baselines.find(row.params);
+          const uint64_t base =
+              baseline == baselines.end() ? 0 : (baseline->second->traffic.*field).value_or(0);
+          const bool differs = base > 0 && mine > 0 && mine != base;
+          return Cell{fmt::format(
+              "{}{}{}",
+              differs ? fmt::format("({:.2f}x) ", static_cast<double>(mine) / static_cast<double>(base)) : "",
+              row.estimated ? "~" : "", mine)};
+        }};
+  };
+  const auto megabytes = [](const std::optional<uint64_t>& bytes) {
+    return Cell{bytes ? fmt::format("{:.1f}", static_cast<double>(*bytes) / 1e6) : ""};
+  };
+  return {
+      count("global ld", &Traffic::global_load_sectors),
+      count("global st", &Traffic::global_store_sectors),
+      count("local", &Traffic::local_sectors),
+      count("shared ld", &Traffic::shared_load_wavefronts),
+      count("shared st", &Traffic::shared_store_wavefronts),
+      {{"L1 hit", true}, [](const Row& row) { return number(row.traffic.l1_hit_percent, "{:.0f}%"); }},
+      count("from L2", &Traffic::l2_read_sectors),
+      {{"DRAM rd", true}, [=](const Row& row) { return megabytes(row.traffic.dram_read_bytes); }},
+      {{"DRAM wr", true}, [=](const Row& row) { return megabytes(row.traffic.dram_write_bytes); }},
+  };
+}
+
+bool has_figures(const Row& row) { return row.status == Status::ok || row.status == Status::unchecked; }
+
+// A table whose lines begin with a row's point and variant.
+class KeyedTable {
+ public:
+  explicit KeyedTable(Rows rows) {
+    for (const Row& row : rows) {
+      for (const auto& [name, value] : row.params) names_.insert(name);
+    }
+    for (const std::string& name : names_) table.columns.push_back({name});
+    table.point_columns = names_.size();
+    table.columns.push_back({"variant"});
+  }
+
+  Table::Line& add_line(const Row& row) {
+    Table::Line& line = table.lines.emplace_back();
+    for (const std::string& name : names_)
+      line.cells.push_back({row.params.contains(name) ? row.params.at(name) : "", Ink::cyan});
+    line.cells.push_back({row.variant});
+    return line;
+  }
+
+  Table table;
+
+ private:
+  std::set<std::string> names_;
+};
+
+Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
+  std::erase_if(figures, [&](const Figure& figure) {
+    return std::ranges::all_of(
+        rows, [&](const Row& row) { return !has_figures(row) || figure.cell(row).text.empty(); });
+  });
+  if (figures.empty())
+    figures.push_back({{"status"}, [](const Row& row) { return Cell{name_of(row.status)}; }});
+
+  KeyedTable keyed(rows);
+  for (const Figure& figure : figures) keyed.table.columns.push_back(figure.column);
+  for (const Row& row : rows) {
+    if (has_figures(row)) {
+      Table::Line& line = keyed.add_line(row);
+      for (const Figure& figure : figures) line.cells.push_back(figure.cell(row));
+    } else if (with_failures) {
+      keyed.add_line(row).remark = {name_of(row.status) + ": " + row.note,
+                                    row.is_failure() ? Ink::red : Ink::dim};
+    }
+  }
+  return keyed.table;
+}
+
+// The lines that cost more than they need to, the worst few of each row.
+Table line_table(Rows rows) {
+  constexpr size_t kLinesShown = 3;
+  constexpr size_t kLongestText = 88;
+  KeyedTable keyed(rows);
+  for (const char* title : {"line", "access"}) keyed.table.columns.push_back({title});
+  for (const char* title : {"requests", "actual", "ideal"}) keyed.table.columns.push_back({title, true});
+  for (const Row& row : rows) {
+    size_t shown = 0;
+    for (const LineTraffic& line : row.traffic.lines) {
+      if (line.actual <= line.ideal || shown++ >= kLinesShown) continue;
+      std::vector<Cell>& cells = keyed.add_line(row).cells;
+      cells.insert(cells.end(),
+                   {{fmt::format("{}:{}", line.file.substr(line.file.rfind('/') + 1), line.line)},
+                    {line.space + " " + line.op},
+                    {fmt::to_string(line.requests)},
+                    {fmt::to_string(line.actual), Ink::red},
+                    {fmt::to_string(line.ideal)}});
+      if (line.text.empty()) continue;
+      Table::Line& source = keyed.add_line(row);
+      source.cells.back() = {};
+      source.remark = {std::string(trim(line.text).substr(0, kLongestText)), Ink::dim};
+    }
+  }
+  return keyed.table;
+}
+
+bool is_counted(const Row& row) { return row.traffic.global_load_sectors.has_value(); }
+bool is_timed(const Row& row) { return row.time_us.has_value(); }
+
+}  // namespace
+
+std::vector<Table> tables_of(Rows rows) {
+  std::vector<Table> tables;
+  const bool counts = std::ranges::any_of(rows, is_counted);
+  if (!counts || std::ranges::any_of(rows, is_timed)) {
+    std::vector<Figure> figures = time_figures(rows);
+    std::ranges::copy(resource_figures(), std::back_inserter(figures));
+    tables.push_back(figure_table(rows, figures, true));
+  }
+  if (counts) {
+    std::vector<Figure> figures = traffic_figures(rows);
+    if (tables.empty()) figures.push_back({{""}, marks});
+    tables.push_back(figure_table(rows, figures, tables.empty()));
+  }
+  if (Table lines = line_table(rows); !lines.lines.empty()) tables.push_back(std::move(lines));
+  return tables;
+}
+
+// Each note once, with the variants that have it.
+std::vector<std::string> notes_of(Rows rows) {
+  std::map<std::string, std::vector<std::string>> holders;
+  for (const Row& row : rows) {
+    if (!has_figures(row) || row.note.empty()) continue;
+    std::string name = row.variant + (row.status == Status::ok ? "" : " (unchecked)");
+    if (row.gate_passed == false)
+      name = fmt::format("{} fails its gate at {}", row.variant, format_params(row.params));
+    for (const std::string& note : split(row.note, ';')) {
+      if (std::ranges::count(holders[note], name) == 0) holders[note].push_back(name);
+    }
+  }
+  std::vector<std::string> notes;
+  notes.reserve(holders.size());
+  for (const auto& [note, names] : holders) notes.push_back(join(names, ", ") + ": " + note);
+  return notes;
+}
+
+std::vector<std::string> legend_of(Rows rows) {
+  std::vector<std::string> legend;
+  if (std::ranges::any_of(rows, is_timed)) {
+    legend.emplace_back(
+        "µs is the median launch and ± its 95% interval; GB/s counts useful bytes read and written.");
+  }
+  if (std::ranges::any_of(rows, is_counted)) {
+    legend.emplace_back(
+        "Counts are per launch: 32-byte sectors for global, local and L2, wavefronts for shared.");
+  }
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.traffic.dram_read_bytes.has_value(); })) {
+    legend.emplace_back(
+        "DRAM rd and wr are MB in one launch; writes that are still in L2 at its end are not counted.");
+  }
+  if (std::ranges::any_of(rows, &Row::estimated)) {
+    legend.emplace_back("~ is estimated from a sample of the blocks; --blocks all runs every one.");
+  }
+  for (size_t i = 0; i < kMarks.size(); ++i) {
+    const auto flag = static_cast<Flag>(i);
+    if (std::ranges::any_of(rows, [&](const Row& row) { return std::ranges::count(row.flags, flag) > 0; })) {
+      legend.push_back(fmt::format("{} {}: {}", kMarks[i].letter, name_of(flag), kMarks[i].meaning));
+    }
+  }
+  return legend;
+}
+
+std::string describe(const Device& device, const Results& results) {
+  if (results.cache.empty()) return fmt::format("Traced on the CPU as sm_{}: counts, never times", device.sm);
+  return fmt::format("{}, {:.0f} GB/s at the pins, {} of L2, {}CUDA {}, {} cache", device.name,
+                     device.pin_gb_per_s(), describe_bytes(device.l2_bytes),
+                     device.driver.empty() ? "" : "driver " + device.driver + ", ", device.toolkit,
+                     results.cache);
+}
+
+std::string tally(const Results& results) {
+  std::map<Status, size_t> counts;
+  for (const Row& row : results.rows) ++counts[row.status];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size() + 1);
+  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  if (const size_t gates = std::ranges::count(results.rows, std::optional(false), &Row::gate_passed)) {
+    parts.push_back(counted(gates, "failed gate"));
+  }
+  return fmt::format("{}{}{}.{}", counted(results.rows.size(), "row"), parts.empty() ? "" : ": ",
+                     join(parts, ", "), results.complete ? "" : " The run is incomplete.");
+}
+
+}  // namespace gpumem::report

@@ -1,0 +1,29 @@
+#pragma once
+
+// What is shown of a run, whatever the format.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+#include "report/table.hpp"
+
+namespace gpumem::report {
+
+// Of one suite's rows: times, traffic and costly source lines, as far as the rows have them.
+std::vector<Table> tables_of(std::span<const Row> rows);
+
+// The notes of rows that have figures. Other rows show theirs in the table.
+std::vector<std::string> notes_of(std::span<const Row> rows);
+
+// What the marks and titles in the tables of these rows mean.
+std::vector<std::string> legend_of(std::span<const Row> rows);
+
+// "NVIDIA H100 80GB HBM3, 3352 GB/s at the pins, ..."
+std::string describe(const Device& device, const Results& results);
+
+// "21 rows: 20 ok, 1 wrong."
+std::string tally(const Results& results);
+
+}  // namespace gpumem::report

@@ -1,0 +1,79 @@
+#include "suites/finding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace gpumem {
+
+const Row* timed(Rows point, const std::string& variant) {
+  const auto row = std::ranges::find(point, variant, &Row::variant);
+  return row != point.end() && row->status == Status::ok && row->time_us ? &*row : nullptr;
+}
+
+Rows largest_point(Rows rows) {
+  Rows largest;
+  uint64_t most = 0;
+  for (const Rows point : by_point(rows)) {
+    for (const Row& row : point) {
+      if (!row.time_us || (!largest.empty() && row.bytes.value_or(0) <= most)) continue;
+      largest = point;
+      most = row.bytes.value_or(0);
+    }
+  }
+  return largest;
+}
+
+std::string compare(Rows point, const std::string& variant, const std::string& other) {
+  const Row* first = timed(point, variant);
+  const Row* second = timed(point, other);
+  if (first == nullptr || second == nullptr) return "";
+  const Estimate speedup = ratio_of(*second->time_us, *first->time_us);
+  switch (change_of(speedup)) {
+    case Change::faster: return fmt::format("{} is {:.2f}x as fast as {}", variant, speedup.value, other);
+    case Change::slower:
+      return fmt::format("{} takes {:.2f}x as long as {}", variant, 1 / speedup.value, other);
+    default: return fmt::format("{} is no different from {}", variant, other);
+  }
+}
+
+std::string share_of(Rows rows, const std::string& variant, const std::string& ceiling) {
+  std::vector<double> shares;
+  for (const Rows point : by_point(rows)) {
+    const Row* row = timed(point, variant);
+    const Row* top = timed(point, ceiling);
+    if (row != nullptr && top != nullptr) shares.push_back(100 * top->time_us->value / row->time_us->value);
+  }
+  if (shares.empty()) return "";
+  const std::string least = fmt::format("{:.1f}%", std::ranges::min(shares));
+  const std::string most = fmt::format("{:.1f}%", std::ranges::max(shares));
+  return fmt::format("{} reaches {} of the speed of {}", variant,
+                     least == most ? most : least + " to " + most, ceiling);
+}
+
+std::string sentence(const std::string& opening, std::vector<std::string> clauses) {
+  std::erase(clauses, "");
+  return clauses.empty() ? "" : opening + join(clauses, "; ") + ". ";
+}
+
+std::string sentence_at(Rows point, std::vector<std::string> clauses) {
+  if (point.empty()) return "";
+  return sentence(point[0].params.empty() ? "Here, " : "At " + format_params(point[0].params) + ", ",
+                  std::move(clauses));
+}
+
+std::string fastest_finding(Rows rows) {
+  const Rows point = largest_point(rows);
+  const Row* fastest = nullptr;
+  for (const Row& row : point) {
+    if (row.speedup && !row.baseline &&
+        (fastest == nullptr || row.speedup->value > fastest->speedup->value)) {
+      fastest = &row;
+    }
+  }
+  return fastest == nullptr ? "" : sentence_at(point, {compare(point, fastest->variant, point[0].variant)});
+}
+
+}  // namespace gpumem

@@ -1,0 +1,10 @@
+// Stands in for a driver that cannot serve: FAKE_CUDA_VERSION is its version, and it sees no card.
+
+#include <cstdlib>
+
+extern "C" int cuDriverGetVersion(int* version) {
+  *version = std::atoi(std::getenv("FAKE_CUDA_VERSION"));
+  return 0;
+}
+
+extern "C" int cuInit(unsigned /*flags*/) { return 100; }

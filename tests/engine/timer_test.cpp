@@ -1,0 +1,131 @@
+#include "engine/timer.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "engine/runner.hpp"
+#include "support/scripted_executor.hpp"
+
+namespace gpumem::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+class Timing : public ::testing::Test {
+ protected:
+  void script(const std::string& kernel, std::function<double(int)> launch_us) {
+    executor.kernels[kernel] = {double_all, std::move(launch_us)};
+  }
+  void steady(const std::string& kernel, double us) {
+    script(kernel, [us](int) { return us; });
+  }
+
+  std::vector<Row> run(const Experiment& experiment, Cache cache = Cache::cold) {
+    return Runner(executor, {.cache = cache}, [](auto) {}, [](auto) {}).run(experiment);
+  }
+
+  ScriptedExecutor executor;
+};
+
+TEST_F(Timing, FiguresFollowFromTheTimes) {
+  steady("base", 80);
+  steady("fast", 20);
+  steady("slow", 160);
+  const std::vector<Row> rows = run(doubling_experiment({"base", "fast", "slow"}));
+  EXPECT_DOUBLE_EQ(rows[1].time_us->value, 20);
+  EXPECT_DOUBLE_EQ(*rows[1].gb_per_s, 0.4);
+  EXPECT_DOUBLE_EQ(*rows[1].percent_of_pin, 0.04);
+  EXPECT_DOUBLE_EQ(rows[0].speedup->value, 1);
+  EXPECT_DOUBLE_EQ(rows[1].speedup->value, 4);
+  EXPECT_EQ(change_of(*rows[1].speedup), Change::faster);
+  EXPECT_EQ(change_of(*rows[2].speedup), Change::slower);
+  EXPECT_EQ(rows[1].samples_us.size(), 10U);
+  EXPECT_EQ(rows[1].sm_clock_mhz, 1500);
+  EXPECT_THAT(rows[1].flags, IsEmpty());
+}
+
+TEST_F(Timing, SamplesAreInterleavedSoDriftIsNoDifference) {
+  const auto drifting = [this](int) { return 100.0 + 0.05 * static_cast<double>(executor.sampled.size()); };
+  script("a", drifting);
+  script("b", drifting);
+  EXPECT_EQ(change_of(*run(doubling_experiment({"a", "b"}))[1].speedup), Change::none);
+  EXPECT_THAT(std::vector(executor.sampled.end() - 4, executor.sampled.end()),
+              ElementsAre("a", "b", "a", "b"));
+}
+
+TEST_F(Timing, ASlowStartIsWarmedAway) {
+  script("a", [](int sample) { return sample < 8 ? 150.0 : 100.0; });
+  EXPECT_DOUBLE_EQ(run(doubling_experiment({"a"}))[0].time_us->high, 100);
+}
+
+TEST_F(Timing, NoiseIsSampledUntilTheBudgetEndsAndFlagged) {
+  script("a", [](int sample) { return sample % 2 == 0 ? 100.0 : 130.0; });
+  const Row row = run(doubling_experiment({"a"}), Cache::warm)[0];
+  EXPECT_GT(row.samples_us.size(), 20U);
+  EXPECT_LT(row.samples_us.size(), 50U);
+  EXPECT_THAT(row.flags, Contains(Flag::noisy));
+}
+
+TEST_F(Timing, ShortAndThrottledLaunchesAreFlagged) {
+  steady("a", 3);
+  executor.scripted_clocks.throttled = true;
+  EXPECT_THAT(run(doubling_experiment({"a"}))[0].flags, ElementsAre(Flag::launch_bound, Flag::throttled));
+}
+
+TEST_F(Timing, ColdLaunchesRotateThroughSeveralTimesL2OfTheSameData) {
+  steady("a", 100);
+  const Row row = run(doubling_experiment({"a"}))[0];
+  EXPECT_EQ(row.copies, 9U);  // 4 x 16 KiB over 8000 bytes
+  const auto& batch = executor.batches.back();
+  EXPECT_EQ(batch.untimed, 9U);
+  std::set<Address> inputs;
+  for (size_t i = 0; i < batch.launches.size(); ++i) {
+    inputs.insert(batch.launches[i][0].address);
+    EXPECT_EQ(batch.launches[i][0].address, batch.launches[i % 9][0].address);
+    EXPECT_EQ(executor.memory().read(batch.launches[i][0]), executor.memory().read(batch.launches[0][0]));
+  }
+  EXPECT_EQ(inputs.size(), 9U);
+  EXPECT_EQ(batch.launches.size() % 9, 0U);
+}
+
+TEST_F(Timing, RotationFollowsTouchedBytes) {
+  steady("a", 100);
+  Experiment experiment = doubling_experiment({"a"});
+  experiment.variants[0].touched_bytes = 1024;
+  EXPECT_EQ(run(experiment)[0].copies, 64U);
+}
+
+TEST_F(Timing, WarmOrCappedRotationIsCacheResident) {
+  steady("a", 100);
+  EXPECT_THAT(run(doubling_experiment({"a"}), Cache::warm)[0].flags, ElementsAre(Flag::cache_resident));
+  EXPECT_THAT(run(doubling_experiment({"a"}, 2))[0].flags, ElementsAre(Flag::cache_resident));
+  EXPECT_THAT(run(doubling_experiment({"a"}, 10'000), Cache::warm)[0].flags, IsEmpty());
+}
+
+TEST_F(Timing, AnInPlaceKernelNeverMeetsItsOwnOutput) {
+  Experiment experiment = doubling_experiment({"once"}, 100);
+  experiment.buffers[1] = {"data", DType::u32, 100, Role::inout, {.kind = Pattern::Kind::byte}};
+  int launches = 0;
+  int stale = 0;
+  executor.kernels["once"] = {[&](const Bindings& bindings) {
+    ++launches;
+    stale += static_cast<int>(elements<uint32_t>(bindings[1])[99]++);
+  }};
+  for (const Cache cache : {Cache::cold, Cache::warm})
+    EXPECT_EQ(run(experiment, cache)[0].status, Status::ok);
+  EXPECT_GT(launches, 100);
+  EXPECT_EQ(stale, 0);
+}
+
+TEST_F(Timing, ASlowKernelGetsOneLaunchASample) {
+  steady("a", 2e6);
+  const Row row = run(doubling_experiment({"a"}))[0];
+  EXPECT_EQ(executor.batches.back().launches.size(), 1U);
+  EXPECT_EQ(row.samples_us.size(), kFewestSamples);
+}
+
+}  // namespace
+}  // namespace gpumem::testing
