@@ -42,14 +42,14 @@ gpumem_layer(cli gpumem_engine gpumem_gpu gpumem_report)
 gpumem_embed_kernels(gpumem_core kernels embedded_kernels)
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS GPUMEM_VERSION="${PROJECT_VERSION}")
 target_include_directories(gpumem_suites PRIVATE kernels)
-target_include_directories(gpumem_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(gpumem_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${cupti_dir}/include)
 target_link_libraries(gpumem_gpu PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(gpumem_cli PRIVATE CLI11::CLI11)
 
 add_executable(gpumem src/cli/main.cpp)
 target_link_libraries(gpumem PRIVATE gpumem_cli)
 # Where cuBLAS and CUPTI are looked for when the loader does not know them.
-set_target_properties(gpumem PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR};${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64")
+set_target_properties(gpumem PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR};${cupti_dir}/lib64")
 
 if(GPUMEM_TESTS)
   enable_testing()

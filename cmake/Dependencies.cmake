@@ -2,6 +2,7 @@
 include(FetchContent)
 
 find_package(CUDAToolkit 12 REQUIRED)
+set(cupti_dir ${CUDAToolkit_BIN_DIR}/../extras/CUPTI) # where some installers keep it
 find_package(Threads REQUIRED)
 
 macro(gpumem_dependency package oldest repository tag)

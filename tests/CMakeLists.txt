@@ -19,3 +19,8 @@ add_library(fake_driver SHARED cli/fake_driver/libcuda.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake_driver)
 target_compile_definitions(host_tests PRIVATE GPUMEM_FAKE_DRIVER_DIR="$<TARGET_FILE_DIR:fake_driver>")
 add_dependencies(host_tests fake_driver)
+
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
+add_executable(gpu_tests ${gpu_sources})
+target_link_libraries(gpu_tests PRIVATE test_support)
+gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card)

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/measure.hpp"
 #include "cli/prediction_options.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -89,7 +90,8 @@ ExitStatus explain(const ExplainOptions& options) {
   const int64_t most = located("--max-excess", [&] {
     return options.max_excess ? parse_integer(*options.max_excess, 0, INT_MAX) : INT_MAX;
   });
-  const model::Explanation answer = predict(options);
+  model::Explanation answer = predict(options);
+  if (options.measure) measure(answer, options.device);
   options.print(report::to_text(answer, stdout_style()), report::to_json(answer));
   if (answer.cost.excess() <= most) return ExitStatus::ok;
   fmt::print(stderr, "gpumem: an excess of {} is more than --max-excess {}\n", answer.cost.excess(), most);

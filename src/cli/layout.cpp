@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/measure.hpp"
 #include "cli/prediction_options.hpp"
 #include "report/predictions.hpp"
 
@@ -18,7 +19,8 @@ ExitStatus layout(const LayoutOptions& options) {
   }
   const model::Tile tile =
       model::parse_tile(*options.tile, options.dtype(), options.accesses, options.arch());
-  const model::LayoutRanking ranking = model::rank_layouts(tile);
+  model::LayoutRanking ranking = model::rank_layouts(tile);
+  if (options.measure) measure(ranking, options.device);
   options.print(report::to_text(tile, ranking, stdout_style()), report::to_json(tile, ranking));
   return ExitStatus::ok;
 }

@@ -27,6 +27,11 @@ struct Device {
   double pin_gb_per_s() const { return 2.0 * memory_clock_mhz * memory_bus_bits / 8 / 1000; }
 };
 
+inline std::string too_much_shared(uint64_t bytes, const Device& device) {
+  return "needs " + std::to_string(bytes) + " bytes of shared memory a block, and this card allows " +
+         std::to_string(device.shared_bytes_per_block);
+}
+
 // The card that plans are made for when there is none to ask: an H100 SXM's limits, and no clocks.
 inline Device nominal_device() {
   return {.sm = 90,

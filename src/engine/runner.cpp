@@ -129,13 +129,19 @@ void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants
 }
 
 void Runner::count(const Experiment& experiment, const std::vector<Entrant>& entrants) {
-  const Workspace workspace(experiment, {std::vector<uint64_t>(experiment.buffers.size(), 1)},
-                            executor_.memory(), settings_.seed);
+  // Reading this much more empties L2 of the buffers, and leaves nothing to be written back during the
+  // launch.
+  Experiment with_sweep{.buffers = experiment.buffers};
+  const BufferId sweep = with_sweep.add({"sweep", DType::u8, 2 * executor_.device().l2_bytes});
   try {
-    for (const auto [variant, row] : entrants) {
-      row->traffic = executor_.count(variant->work, workspace.bindings(), [&, variant = variant] {
-        watch_(variant);
+    const Workspace workspace(with_sweep, {std::vector<uint64_t>(with_sweep.buffers.size(), 1)},
+                              executor_.memory(), settings_.seed);
+    workspace.initialise(sweep.index);
+    for (const Entrant& entrant : entrants) {
+      entrant.row->traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
+        watch_(entrant.variant);
         for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace.initialise(i);
+        if (settings_.cache == Cache::cold) workspace.first_change(sweep.index);
       });
       watch_(nullptr);
     }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "gpu/counters.hpp"
 #include "gpu/device_memory.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/graph_stopwatch.hpp"
@@ -33,11 +34,23 @@ class GpuExecutor final : public Executor {
 
   Stopwatch* stopwatch() override { return is_instrumented() ? nullptr : &stopwatch_; }
 
+  Traffic count(const Work& work, const Bindings& bindings, const std::function<void()>& reset) override {
+    if (is_instrumented()) throw Unsupported("another tool is attached to this process");
+    if (!counters_) counters_.emplace(device_.index);
+    return counters_->count(
+        [&] {
+          reset();
+          stream_.wait();
+        },
+        [&] { stream_.run_labelled([&] { stream_.enqueue(work, bindings); }); });
+  }
+
  private:
   Device device_;
   Stream stream_;
   DeviceMemory memory_;
   GraphStopwatch stopwatch_;
+  std::optional<Counters> counters_;
 };
 
 }  // namespace

@@ -80,10 +80,8 @@ Resources Stream::load_kernel(const Launch& launch) {
   const uint64_t shared_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + launch.shared_bytes;
   const uint64_t most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   if (const std::string why = launch.beyond_limits(); !why.empty()) throw Unsupported(why);
-  if (shared_bytes > device_.shared_bytes_per_block) {
-    throw Unsupported(fmt::format("needs {} bytes of shared memory a block, and this card allows {}",
-                                  shared_bytes, device_.shared_bytes_per_block));
-  }
+  if (shared_bytes > device_.shared_bytes_per_block)
+    throw Unsupported(too_much_shared(shared_bytes, device_));
   if (launch.block.volume() > most_threads) {
     throw Unsupported(
         fmt::format("a block of {} threads is past the {} that its {} registers or its launch bounds allow",

@@ -11,9 +11,13 @@ struct Explanation {
   Request request;
   Arch arch = Arch::nvidia;
   Cost cost;
-  std::string why;                        // one sentence
-  std::string cure;                       // empty where there is no excess
-  std::optional<double> measured_cycles;  // per request; for whoever runs it on a card to fill in
+  std::string why;   // one sentence
+  std::string cure;  // empty where there is no excess
+
+  // For whoever runs it on a card to fill in.
+  std::optional<double> measured_cycles;
+  std::optional<double> measured_sectors;   // by hardware counters
+  std::optional<double> measured_gb_per_s;  // useful bytes, when the request is repeated through DRAM
 };
 
 // `request` has an active lane. A cure counts in elements of `element_bytes`.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "core/error.hpp"
@@ -74,6 +75,12 @@ Request make_request(Space space, Op op, int width, const std::function<int64_t(
   }
   if (matrices_of(op) != 0) check_ldmatrix_lanes(request, arch);
   return request;
+}
+
+uint64_t distinct_bytes(const Request& request) {
+  std::set<uint64_t> addresses;
+  for_each_lane(request.active, [&](int lane) { addresses.insert(request.address[lane]); });
+  return addresses.size() * request.width;
 }
 
 }  // namespace gpumem::model

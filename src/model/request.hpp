@@ -77,6 +77,9 @@ struct Request {
 Request make_request(Space space, Op op, int width, const std::function<int64_t(int lane)>& byte_offset,
                      Arch arch = Arch::nvidia);
 
+// What the active lanes move, counting a shared address once.
+uint64_t distinct_bytes(const Request& request);
+
 struct Cost {
   int count = 0;  // wavefronts in shared memory, sectors elsewhere
 

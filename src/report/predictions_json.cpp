@@ -50,6 +50,8 @@ std::string to_json(const model::Explanation& answer) {
             {"width", request.width}};
   json.update(figures_of(answer.cost, request.space));
   if (answer.measured_cycles) json["measured_cycles"] = *answer.measured_cycles;
+  if (answer.measured_sectors) json["measured_sectors"] = *answer.measured_sectors;
+  if (answer.measured_gb_per_s) json["measured_gb_per_s"] = *answer.measured_gb_per_s;
   json.update(Json{{"basis", basis_of(answer.arch)},
                    {"why", answer.why},
                    {"cure", answer.cure.empty() ? Json() : Json(answer.cure)},

@@ -95,6 +95,12 @@ std::string to_text(const model::Explanation& answer, const Style& style) {
   text += fmt::format("Predicted: {}{}\n", style(ink_of(cost.excess()), figures),
                       shared ? "; " + counted(cost.cycles, "cycle") : "");
   if (answer.measured_cycles) text += fmt::format("Measured:  {:.2f} cycles\n", *answer.measured_cycles);
+  if (answer.measured_gb_per_s) {
+    text +=
+        fmt::format("Measured:  {}{:.0f} useful GB/s when repeated through DRAM\n",
+                    answer.measured_sectors ? fmt::format("{:.3g} sectors; ", *answer.measured_sectors) : "",
+                    *answer.measured_gb_per_s);
+  }
   text += caveat(answer.arch) + "\n" + draw_lanes(request, answer.arch, style) + "\n";
   text += paragraph("Why: " + answer.why);
   return answer.cure.empty() ? text : text + paragraph("Cure: " + answer.cure);

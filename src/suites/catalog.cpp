@@ -9,6 +9,8 @@ const std::vector<SuitePtr>& catalog() {
   static const std::vector<SuitePtr> suites{
       std::make_shared<Suite>(copy_suite()),
       std::make_shared<Suite>(transpose_suite()),
+      std::make_shared<Suite>(coalescing_suite()),
+      std::make_shared<Suite>(banks_suite()),
   };
   return suites;
 }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/traffic.hpp"
+
+namespace gpumem::gpu {
+
+// Hardware counters, through CUPTI's range profiler. It is attached only while it counts.
+class Counters {
+ public:
+  // Throws Unsupported, saying why counters cannot be had and how to allow them.
+  explicit Counters(int device_index);
+  ~Counters();
+
+  // Calls `reset`, uncounted, and then `run`, as many times as the counters need passes.
+  Traffic count(const std::function<void()>& reset, const std::function<void()>& run);
+
+ private:
+  class Profiler;
+  std::unique_ptr<Profiler> profiler_;
+};
+
+}  // namespace gpumem::gpu

@@ -1,0 +1,21 @@
+#pragma once
+
+// The experiments of `banks` and `coalescing`, for any request that the model can cost.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/request.hpp"
+#include "suites/suite.hpp"
+
+namespace gpumem {
+
+// Adds a variant for each named request to shared memory, which measures its cycles.
+void add_shared_requests(Experiment& experiment, const Target& target,
+                         const std::vector<std::pair<std::string, model::Request>>& requests);
+
+// Adds a variant that repeats the request all through a buffer that streams from DRAM.
+void add_global_request(Experiment& experiment, const Target& target, const model::Request& request);
+
+}  // namespace gpumem

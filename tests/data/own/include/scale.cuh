@@ -1,0 +1,6 @@
+#pragma once
+
+template <int kFactor>
+__device__ float scaled(float value) {
+  return kFactor * value;
+}

@@ -1,0 +1,48 @@
+#include "support/results.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+#include "core/files.hpp"
+#include "core/result_json.hpp"
+#include "core/units.hpp"
+#include "support/program.hpp"
+
+namespace gpumem::testing {
+
+const Row& Report::row(const std::string& variant) const {
+  const auto found = std::ranges::find(rows, variant, &Row::variant);
+  if (found == rows.end()) throw std::runtime_error("no row of " + variant + "; stderr: " + err);
+  return *found;
+}
+
+Report results_of(std::vector<std::string> arguments, const std::vector<std::string>& environment) {
+  arguments.insert(arguments.end(), {"--json", "-"});
+  const Outcome outcome = gpumem(arguments, environment);
+  return {outcome.status, outcome.err,
+          outcome.out.empty() ? std::vector<Row>() : Json::parse(outcome.out).get<Results>().rows};
+}
+
+void expect_all_ok(const Report& report) {
+  EXPECT_EQ(report.status, 0) << report.err;
+  EXPECT_FALSE(report.rows.empty());
+  for (const Row& row : report.rows) {
+    EXPECT_EQ(name_of(row.status), "ok")
+        << row.suite << " " << row.variant << " " << format_params(row.params) << ": " << row.note;
+  }
+}
+
+void expect_hardware_counts(const Report& report) {
+  std::string csv;
+  for (const Row& row : report.rows) {
+    const Traffic& traffic = row.traffic;
+    csv += fmt::format("{},{},{},{},{},{},{}\n", row.suite, row.variant, traffic.global_load_sectors.value(),
+                       traffic.global_store_sectors.value(), traffic.local_sectors.value(),
+                       traffic.shared_load_wavefronts.value(), traffic.shared_store_wavefronts.value());
+  }
+  const std::string expected = read_file(source_path("tests/data/own/h100-counts.csv"), kMiB);
+  EXPECT_EQ(csv, expected.substr(expected.find('\n') + 1));
+}
+
+}  // namespace gpumem::testing

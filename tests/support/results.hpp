@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace gpumem::testing {
+
+struct Report {
+  int status = 0;
+  std::string err;
+  std::vector<Row> rows;
+
+  // The first row of that variant. Throws if there is none.
+  const Row& row(const std::string& variant) const;
+};
+
+// Runs gpumem with `--json -` added, and reads the rows back.
+Report results_of(std::vector<std::string> arguments, const std::vector<std::string>& environment = {});
+
+// Expects exit status 0, some rows, and each of them ok.
+void expect_all_ok(const Report& report);
+
+// Expects the counts of tests/data/own/h100-counts.csv, which an H100's counters gave for right.json.
+void expect_hardware_counts(const Report& report);
+
+}  // namespace gpumem::testing
