@@ -12,7 +12,9 @@ foreach(sm IN LISTS GPUMEM_ARCHITECTURES)
 endforeach()
 
 # Adds to `target` every file of `folder` and what its .cu files compile to, listed by the function `table`.
+# With PTX_ONLY, the PTX stands in for the fat binary, which builds much faster.
 function(gpumem_embed_kernels target folder table)
+  cmake_parse_arguments(PARSE_ARGV 3 embed PTX_ONLY "" "")
   get_filename_component(folder ${folder} ABSOLUTE)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${table})
   file(MAKE_DIRECTORY ${out})
@@ -23,10 +25,14 @@ function(gpumem_embed_kernels target folder table)
 
   foreach(source IN LISTS modules)
     get_filename_component(name ${source} NAME_WE)
+    set(make_image ${nvcc} -fatbin ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source})
+    if(embed_PTX_ONLY)
+      set(make_image ${CMAKE_COMMAND} -E copy ${out}/${name}.ptx ${out}/${name}.fatbin)
+    endif()
     add_custom_command(
       OUTPUT ${out}/${name}.ptx ${out}/${name}.fatbin
       COMMAND ${nvcc} -ptx -arch=compute_90 -MD -MF ${out}/${name}.d -o ${out}/${name}.ptx ${source}
-      COMMAND ${nvcc} -fatbin ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source}
+      COMMAND ${make_image}
       DEPENDS ${source}
       DEPFILE ${out}/${name}.d
       COMMENT "Compiling kernels ${name}.cu"

@@ -13,6 +13,7 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
 add_executable(host_tests ${host_sources})
 target_link_libraries(host_tests PRIVATE test_support)
+gpumem_embed_kernels(host_tests trace/kernels trace_test_kernels PTX_ONLY)
 gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST)
 
 add_library(fake_driver SHARED cli/fake_driver/libcuda.cpp)

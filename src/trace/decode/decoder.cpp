@@ -1,0 +1,247 @@
+#include "trace/decode/decoder.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "trace/machine/warp.hpp"
+#include "trace/ops/opcodes.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+std::string spelling_of(const ptx::Statement& statement) {
+  std::string text(statement.opcode);
+  for (const std::string_view modifier : statement.modifiers) text.append(".").append(modifier);
+  for (const ptx::Operand& operand : statement.operands) {
+    if (operand.kind == Kind::name || operand.kind == Kind::function) text.append(" ").append(operand.name);
+  }
+  return text;
+}
+
+}  // namespace
+
+void Decoder::decode_function(size_t index) {
+  const LinkedFunction& function = linkage_.functions()[index];
+  Routine& routine = program_.routines[index];
+  routine.entry = program_.steps.size();
+  routine.first_register = program_.registers;
+  for (const Type type : function.body.registers) new_register(type);
+  routine.frame_register = new_register();
+
+  routine_ = &routine;
+  first_label_ = program_.labels.size();
+  plan_ = plan_shared_requests(function, linkage_);
+  for (const BasicBlock& block : function.blocks) {
+    program_.labels.push_back(program_.steps.size());
+    for (const ptx::Statement& statement : block) decode(statement);
+  }
+}
+
+void Decoder::decode(const ptx::Statement& statement) {
+  statement_ = &statement;
+  modifiers_ = statement.modifiers;
+  operand_taken_.assign(operand_count(), false);
+  temporaries_taken_ = 0;
+  next_step_ = {.line = line_of(statement.source), .starts_instruction = statement.line != 0};
+  decode_guard();
+
+  const size_t first_step = program_.steps.size();
+  try {
+    decode_opcode(*this, statement);
+    if (!modifiers_.empty() || std::ranges::count(operand_taken_, false) > 0) throw NotCovered{};
+  } catch (const NotCovered&) {
+    program_.steps.resize(first_step);
+    emit(
+        [reason = fmt::format("trace does not cover {} at {}", spelling_of(statement),
+                              program_.lines[next_step_.line].name())](Warp&) { throw Unsupported(reason); });
+  }
+  if (next_step_.starts_instruction) emit([](Warp&) {});
+}
+
+void Decoder::decode_guard() {
+  if (!statement_->guard) return;
+  const ptx::Operand& guard = *statement_->guard;
+  if (guard.kind != Kind::reg)
+    ptx::malformed(statement_->line, fmt::format("{} is no predicate", guard.name));
+  Reg reg = routine_->first_register + guard.index;
+  if (operand_count() > 0) {  // a step must not change the guard of the next
+    for_each_item(statement_->operands[0], [&](const ptx::Operand& item) {
+      if (item.kind == Kind::reg && item.index == guard.index) reg = copy(temporary(), reg);
+    });
+  }
+  next_step_.guard = reg;
+  next_step_.guard_inversion = guard.negated ? kAllLanes : 0;
+}
+
+LineId Decoder::line_of(ptx::SourcePosition position) {
+  const auto [entry, is_new] = lines_.try_emplace(position, program_.lines.size());
+  if (is_new) {
+    if (program_.lines.size() > UINT16_MAX) throw Unsupported("it has too many source lines to trace");
+    const std::filesystem::path path = position.path.empty() ? module_name_ : position.path;
+    program_.lines.push_back({printable(path.filename().string()), position});
+  }
+  return entry->second;
+}
+
+bool Decoder::take(std::string_view modifier) {
+  const auto found = std::ranges::find(modifiers_, modifier);
+  if (found == modifiers_.end()) return false;
+  modifiers_.erase(found);
+  return true;
+}
+
+std::string_view Decoder::take_any(std::initializer_list<std::string_view> modifiers) {
+  for (const std::string_view modifier : modifiers) {
+    if (take(modifier)) return modifier;
+  }
+  return {};
+}
+
+// A pattern that ends in "::" stands for all that start with it.
+void Decoder::ignore(std::initializer_list<std::string_view> modifiers) {
+  for (const std::string_view pattern : modifiers) {
+    std::erase_if(modifiers_, [&](std::string_view modifier) {
+      return pattern.ends_with("::") ? modifier.starts_with(pattern) : modifier == pattern;
+    });
+  }
+}
+
+Type Decoder::take_type() {
+  for (const std::string_view modifier : modifiers_) {
+    if (const std::optional<Type> type = ptx::type_named(modifier); type && take(modifier)) return *type;
+  }
+  throw NotCovered{};
+}
+
+Space Decoder::take_space() {
+  for (const std::string_view modifier : modifiers_) {
+    if (const std::optional<Space> space = ptx::space_named(modifier); space && take(modifier)) return *space;
+  }
+  return Space::generic;
+}
+
+const ptx::Operand& Decoder::operand(size_t i) {
+  if (i >= operand_count()) ptx::malformed(statement_->line, spelling_of(*statement_) + " lacks an operand");
+  operand_taken_[i] = true;
+  return statement_->operands[i];
+}
+
+Reg Decoder::source(const ptx::Operand& operand, Type type) {
+  if (const std::optional<uint64_t> bits = literal_bits(operand, type)) return constant(*bits);
+  const auto offset_from = [&](Reg base, uint64_t offset) {
+    return offset == 0 ? base : compute(lanewise<uint64_t, uint64_t>(std::plus{}), {base, constant(offset)});
+  };
+  if (const std::optional<Symbol> found = symbol(operand)) {
+    return found->in_frame ? offset_from(routine_->frame_register, found->address) : constant(found->address);
+  }
+  if (operand.kind == Kind::name) return special_register(*this, operand.name);
+  if (operand.kind != Kind::reg) throw NotCovered{};
+  const Reg reg = offset_from(routine_->first_register + operand.index, operand.value);
+  return operand.negated ? compute(lanewise<uint32_t>(std::bit_not{}), {reg}) : reg;
+}
+
+std::vector<Reg> Decoder::sources(size_t i, Type type) {
+  std::vector<Reg> registers;
+  for_each_item(operand(i), [&](const ptx::Operand& item) { registers.push_back(source(item, type)); });
+  if (registers.empty()) throw NotCovered{};
+  return registers;
+}
+
+Reg Decoder::result(const ptx::Operand& operand) {
+  if (operand.name == "_") return temporary();
+  if (operand.kind != Kind::reg) throw NotCovered{};
+  return routine_->first_register + operand.index;
+}
+
+std::vector<Reg> Decoder::results(size_t i) {
+  std::vector<Reg> registers;
+  for_each_item(operand(i), [&](const ptx::Operand& item) { registers.push_back(result(item)); });
+  if (registers.empty()) throw NotCovered{};
+  return registers;
+}
+
+uint64_t Decoder::literal(size_t i) {
+  if (operand(i).kind != Kind::integer) throw NotCovered{};
+  return operand(i).value;
+}
+
+uint32_t Decoder::label(const ptx::Operand& operand) const {
+  if (operand.kind != Kind::label)
+    ptx::malformed(statement_->line, fmt::format("'{}' is no label", operand.name));
+  return first_label_ + operand.index;
+}
+
+Access Decoder::access(size_t i, Space space, uint64_t bytes, bool writes) {
+  const ptx::Operand& address = operand(i);
+  Access access{.space = space, .bytes = bytes, .alignment = bytes, .writes = writes};
+  if (address.kind == Kind::reg) {
+    access.base = routine_->first_register + address.index;
+    access.offset = address.value;
+  } else {
+    access.base = source(address);
+    if (space == Space::generic && address.variable != nullptr) access.space = *address.variable->space;
+  }
+  access.wide_base = is_wide(access.base) && access.space != Space::shared;
+  return access;
+}
+
+const SharedRequests* Decoder::planned_requests() const {
+  const auto found = plan_.find(statement_);
+  return found == plan_.end() ? nullptr : &found->second;
+}
+
+Reg Decoder::new_register(Type type) {
+  types_.push_back(type);
+  return program_.registers++;
+}
+
+Reg Decoder::constant(uint64_t value) {
+  const auto [entry, is_new] = constants_.try_emplace(value, program_.registers);
+  if (is_new) program_.presets.push_back({new_register(), [value](const Warp&, int) { return value; }});
+  return entry->second;
+}
+
+Reg Decoder::preset(std::string_view name, std::function<uint64_t(const Warp&, int lane)> value) {
+  const auto [entry, is_new] = presets_.try_emplace(name, program_.registers);
+  if (is_new) program_.presets.push_back({new_register(), std::move(value)});
+  return entry->second;
+}
+
+Reg Decoder::temporary() {
+  if (temporaries_taken_ == temporaries_.size()) temporaries_.push_back(new_register());
+  return temporaries_[temporaries_taken_++];
+}
+
+void Decoder::emit(std::function<void(Warp&)> run) {
+  program_.steps.emplace_back(next_step_).run = std::move(run);
+  next_step_.starts_instruction = false;
+}
+
+Reg Decoder::compute(Reg result, LaneFunction function, std::initializer_list<Reg> sources) {
+  std::array<Reg, 4> in{};
+  std::ranges::copy(sources, in.begin());
+  const bool in_place = std::ranges::count(sources, result) > 0;
+  emit([=](Warp& warp) {
+    const LaneFunction::Sources values{&warp[in[0]], &warp[in[1]], &warp[in[2]], &warp[in[3]]};
+    if (warp.active == kAllLanes && !in_place) return function.run(warp[result], values);
+    Register all;
+    function.run(all, values);
+    warp[result].assign(all, warp.active, function.wide);
+  });
+  return result;
+}
+
+Reg Decoder::copy(Reg result, Reg source) {
+  if (result == source) return result;
+  emit([result, source, wide = is_wide(result)](Warp& warp) {
+    warp[result].assign(warp[source], warp.active, wide);
+  });
+  return result;
+}
+
+}  // namespace gpumem::trace

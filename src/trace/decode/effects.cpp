@@ -1,0 +1,52 @@
+#include "trace/decode/effects.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+using ptx::Statement;
+
+bool is_one_of(const Statement& statement, std::initializer_list<std::string_view> opcodes) {
+  return std::ranges::count(opcodes, statement.opcode) > 0;
+}
+
+bool may_lie_in(const Statement& statement, ptx::Space space) {
+  return statement.find(ptx::space_named).value_or(space) == space;
+}
+
+// ptxas expands these into code with a call to a slow path.
+bool hides_call(const Statement& statement) {
+  if (!is_one_of(statement, {"div", "rem", "rcp", "sqrt"})) return false;
+  const DType type = statement.find(ptx::type_named).value_or(ptx::Type{}).element;
+  return is_float(type) ? !statement.has("approx") && !statement.has("full") : size_of(type) == 8;
+}
+
+}  // namespace
+
+const ptx::Operand* result_operand(const Statement& statement) {
+  const bool has_none =
+      is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
+      (is_one_of(statement, {"bar", "barrier"}) && !statement.has("red")) ||
+      statement.opcode == "mbarrier";  // or none that an address could be made of
+  return has_none || statement.operands.empty() ? nullptr : statement.operands.data();
+}
+
+bool may_read(const Statement& statement, ptx::Space space) {
+  return is_one_of(statement, {"ld", "ldmatrix", "atom", "red"}) && may_lie_in(statement, space);
+}
+
+bool may_write(const Statement& statement, ptx::Space space) {
+  return is_one_of(statement, {"st", "stmatrix", "atom", "red"}) && may_lie_in(statement, space);
+}
+
+bool is_plain_access(const Statement& statement) {
+  return is_one_of(statement, {"ld", "st"}) && statement.operands.size() == 2 && !statement.has("volatile") &&
+         !statement.has("relaxed") && !statement.has("acquire") && !statement.has("release");
+}
+
+bool is_fence(const Statement& statement) {
+  if (statement.opcode == "cp") return !statement.has("commit_group");
+  return is_one_of(statement, {"bar", "barrier", "mbarrier", "membar", "fence", "call"}) ||
+         hides_call(statement);
+}
+
+}  // namespace gpumem::trace

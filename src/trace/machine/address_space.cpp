@@ -1,0 +1,138 @@
+#include "trace/machine/address_space.hpp"
+
+#include <fmt/core.h>
+
+#include "core/units.hpp"
+#include "trace/machine/faults.hpp"
+#include "trace/machine/warp.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+bool holds(Region region, Address address, uint64_t bytes) {
+  return bytes <= region.bytes && address - region.address <= region.bytes - bytes;
+}
+
+uint64_t distance(Region region, Address address) {
+  const uint64_t offset = address - region.address;
+  if (static_cast<int64_t>(offset) < 0) return -offset;
+  return offset < region.bytes ? 0 : offset - region.bytes;
+}
+
+PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
+  const Register& base = warp[access.base];
+  PerLane<Address> addresses;
+  if (access.wide_base) {
+    for (int lane = 0; lane < kLanes; ++lane) addresses[lane] = base.get<Address>(lane) + access.offset;
+  } else {
+    const auto offset = static_cast<uint32_t>(access.offset);
+    for (int lane = 0; lane < kLanes; ++lane) addresses[lane] = base.low[lane] + offset;
+  }
+  for (const int lane : LanesOf{~lanes}) addresses[lane] = addresses[first_lane(lanes)];
+  return addresses;
+}
+
+// Tests every lane at once with bit operations, since that vectorises and nearly every request passes.
+bool all_fit(const PerLane<Address>& addresses, Region region, const Access& access) {
+  const Address last = region.end() - access.bytes;
+  uint64_t signs = 0;
+  uint64_t low_bits = 0;
+  for (const Address address : addresses) {
+    signs |= (address - region.address) | (last - address);
+    low_bits |= address;
+  }
+  return signs >> 63 == 0 && (low_bits & (access.alignment - 1)) == 0;
+}
+
+}  // namespace
+
+AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers, int threads,
+                           uint64_t dynamic_shared_bytes)
+    : stack_bytes_(program.stack_bytes),
+      shared_bytes_(program.static_shared_bytes() + dynamic_shared_bytes),
+      stacks_(round_up(threads, kLanes) * stack_bytes_),
+      global_(std::move(buffers)),
+      shared_(program.shared),
+      local_{{"its local memory", Space::local}} {
+  for (const Storage& variable : program.variables) global_.push_back(variable.segment);
+  for (const Storage& parameter : program.parameters) global_.push_back(parameter.segment);
+  shared_.back().region.bytes = dynamic_shared_bytes;
+  for (Segment& segment : shared_) segment.host = shared() + segment.region.address % kSharedWindow;
+}
+
+AddressSpace::Window AddressSpace::window_of(Space space, Address address) const {
+  if (space == Space::shared) return {shared_};
+  if (space == Space::local) return {local_};
+  const auto near = [&](Address start) {
+    return space == Space::generic && (address - start + kGiB) >> 32 == 0;
+  };
+  if (near(kGenericShared)) return {shared_, kGenericShared};
+  if (near(kGenericLocal)) return {local_, kGenericLocal};
+  return {global_};
+}
+
+Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
+  const PerLane<Address> addresses = addresses_of(warp, access, lanes);
+  local_[0].region.bytes = warp.stack_top();
+  local_[0].host = stack(warp.thread(0));
+
+  Targets targets;
+  for (Mask rest = lanes; rest != 0;) {
+    const int lane = first_lane(rest);
+    const Window window = window_of(access.space, addresses[lane]);
+    const auto segment = std::ranges::find_if(window.segments, [&](const Segment& candidate) {
+      return holds(candidate.region, addresses[lane] - window.start, access.bytes);
+    });
+    if (segment == window.segments.end() || (addresses[lane] & (access.alignment - 1)) != 0 ||
+        (access.writes && (segment->space == Space::constant || segment->space == Space::param))) {
+      reject(warp, lane, access, window, addresses[lane]);
+    }
+
+    const Region region{window.start + segment->region.address, segment->region.bytes};
+    const Address to_host = reinterpret_cast<Address>(segment->host) - region.address;
+    const uint64_t stride = segment->space == Space::local ? stack_bytes_ : 0;
+    const auto host = [&](int i) {
+      return reinterpret_cast<std::byte*>(addresses[i] + to_host + i * stride);
+    };
+    Mask found = bit(lane);
+    if (rest == lanes && all_fit(addresses, region, access)) {
+      for (int i = 0; i < kLanes; ++i) targets.host[i] = host(i);
+      found = lanes;
+    } else {
+      for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host(lane);
+    }
+    if (segment->space == Space::global) targets.global |= found;
+    if (segment->space == Space::shared) targets.shared |= found;
+    if (segment->space == Space::local) targets.local |= found;
+    rest &= ~found;
+  }
+  return targets;
+}
+
+void AddressSpace::reject(const Warp& warp, int lane, const Access& access, Window window, Address address) {
+  address -= window.start;
+  const auto nearest = std::ranges::min_element(
+      window.segments, {}, [&](const Segment& segment) { return distance(segment.region, address); });
+  std::string place = fmt::format("out of bounds, at address {:#x}", address);
+  if (nearest != window.segments.end() && distance(nearest->region, address) < 16 * kGiB) {
+    const std::string offset = fmt::format(
+        "at offset {} of {}", static_cast<int64_t>(address - nearest->region.address), nearest->name);
+    if (!holds(nearest->region, address, access.bytes)) {
+      place = fmt::format("out of bounds, {} ({} bytes)", offset, nearest->region.bytes);
+    } else if (address % access.alignment != 0) {
+      place = fmt::format("{}, which is misaligned: it needs a multiple of {}", offset, access.alignment);
+    } else {
+      place = offset + ", which is read-only";
+    }
+  }
+  throw Defect(warp.describe(lane, fmt::format("{} {} byte{} {}", access.writes ? "writes" : "reads",
+                                               access.bytes, access.bytes == 1 ? "" : "s", place)));
+}
+
+std::string AddressSpace::describe_shared(uint64_t offset) const {
+  const auto start = [](const Segment& segment) { return segment.region.address % kSharedWindow; };
+  const Segment& segment = *std::prev(std::ranges::upper_bound(shared_, offset, {}, start));
+  return fmt::format("offset {} of {}", offset - start(segment), segment.name);
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,58 @@
+#pragma once
+
+// Turns a kernel's addresses into host pointers. No access reaches the host without passing through here.
+
+#include "trace/machine/program.hpp"
+
+namespace gpumem::trace {
+
+// An instruction's memory operand.
+struct Access {
+  Space space = Space::generic;
+  Reg base = 0;
+  bool wide_base = true;
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  uint64_t alignment = 1;
+  bool writes = false;
+};
+
+// Where each active lane's access lies. An idle lane repeats an active one, so that reading needs no mask.
+struct Targets {
+  PerLane<std::byte*> host;
+  Mask global = 0, shared = 0, local = 0;  // in none: constants and parameters
+};
+
+class AddressSpace {
+ public:
+  AddressSpace(const Program& program, std::vector<Segment> buffers, int threads,
+               uint64_t dynamic_shared_bytes);
+
+  // Throws Defect for an access that is misaligned or out of bounds.
+  Targets locate(Warp& warp, const Access& access, Mask lanes);
+
+  std::byte* shared() { return shared_bytes_.data(); }
+  uint64_t shared_size() const { return shared_bytes_.size(); }
+  std::byte* stack(int thread) { return stacks_.data() + thread * stack_bytes_; }
+  uint64_t stack_size() const { return stack_bytes_; }
+
+  // "byte 64 of tile"
+  std::string describe_shared(uint64_t offset) const;
+
+ private:
+  // The segments that an address may lie in, and what must be taken from it first.
+  struct Window {
+    const std::vector<Segment>& segments;
+    Address start = 0;
+  };
+
+  Window window_of(Space space, Address address) const;
+  [[noreturn]] static void reject(const Warp& warp, int lane, const Access& access, Window window,
+                                  Address address);
+
+  uint64_t stack_bytes_;
+  std::vector<std::byte> shared_bytes_, stacks_;
+  std::vector<Segment> global_, shared_, local_;
+};
+
+}  // namespace gpumem::trace

@@ -1,0 +1,38 @@
+#include "trace/machine/asynchrony.hpp"
+
+#include "trace/machine/shadow.hpp"
+
+namespace gpumem::trace {
+
+void CopyGroups::add(int thread, Region region) {
+  threads_[thread].copies.push_back({region, threads_[thread].committed});
+  used_ = true;
+}
+
+void CopyGroups::settle(int thread, uint64_t groups, int agent) {
+  std::vector<Copy>& copies = threads_[thread].copies;
+  auto copy = copies.begin();
+  for (; copy != copies.end() && copy->group < groups; ++copy) shadow_.settle(copy->region, thread, agent);
+  copies.erase(copies.begin(), copy);
+}
+
+void CopyGroups::wait(int thread, uint64_t groups_left) {
+  const uint64_t committed = threads_[thread].committed;
+  settle(thread, committed - std::min(committed, groups_left), thread);
+}
+
+void CopyGroups::hand_over(int thread, int agent) { settle(thread, ~0ULL, agent); }
+
+void CopyGroups::end_block() {
+  if (!std::exchange(used_, false)) return;
+  for (int thread = 0; std::cmp_less(thread, threads_.size()); ++thread) hand_over(thread, thread);
+}
+
+void Mbarrier::complete_phase_if_due() {
+  if (pending != 0 || pending_bytes != 0) return;
+  ++phase;
+  pending = expected;
+  completed = gathered;
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,81 @@
+#include "trace/machine/ordering.hpp"
+
+#include "core/units.hpp"
+
+namespace gpumem::trace {
+
+void merge(View& into, const View& from) {
+  if (into.size() < from.size()) into.resize(from.size());
+  for (size_t agent = 0; agent < from.size(); ++agent) into[agent] = std::max(into[agent], from[agent]);
+}
+
+Ordering::Ordering(int threads)
+    : threads_(threads), common_(kMostAgents), groups_(divide_up(threads, kLanes)) {}
+
+bool Ordering::start_block() {
+  const bool restarts = now_ > kInFlight / 4;
+  if (restarts) {
+    now_ = 0;
+    std::ranges::fill(common_, 0);
+  }
+  for (std::vector<Group>& groups : groups_) groups.clear();
+  synchronize_block();
+  block_start_ = now_;
+  return restarts;
+}
+
+bool Ordering::has_learnt(Stamp stamp, int thread) const {
+  for (const Group& group : groups_[thread / kLanes]) {
+    if ((group.lanes & bit(thread % kLanes)) == 0) continue;
+    return stamp.agent < group.view.size() && stamp.time < group.view[stamp.agent];
+  }
+  return false;
+}
+
+void Ordering::release(int warp, Mask lanes, View& view) {
+  for (const Group& group : groups_[warp]) {
+    if ((group.lanes & lanes) != 0) merge(view, group.view);
+  }
+  view.resize(std::max<size_t>(view.size(), threads_));
+  ++now_;
+  for (const int lane : LanesOf{lanes}) view[warp * kLanes + lane] = now_;
+}
+
+void Ordering::release(int agent, View& view) {
+  view.resize(std::max<size_t>(view.size(), agent + 1));
+  view[agent] = ++now_;
+}
+
+void Ordering::acquire(int warp, Mask lanes, const View& view) {
+  if (view.empty()) return;
+  std::vector<Group>& groups = groups_[warp];
+  for (size_t i = 0; i < groups.size() && lanes != 0; ++i) {
+    const Mask learning = groups[i].lanes & lanes;
+    if (learning == 0) continue;
+    if (learning != groups[i].lanes) groups.push_back({groups[i].lanes & ~lanes, groups[i].view});
+    groups[i].lanes = learning;
+    merge(groups[i].view, view);
+    lanes &= ~learning;
+  }
+  if (lanes != 0) groups.push_back({lanes, view});
+}
+
+void Ordering::synchronize(int warp, Mask lanes) {
+  scratch_.clear();
+  release(warp, lanes, scratch_);
+  std::vector<Group>& groups = groups_[warp];
+  for (Group& group : groups) group.lanes &= ~lanes;
+  std::erase_if(groups, [](const Group& group) { return group.lanes == 0; });
+  groups.push_back({lanes, scratch_});
+}
+
+void Ordering::synchronize_block() {
+  for (std::vector<Group>& groups : groups_) {
+    for (const Group& group : groups) merge(common_, group.view);
+    groups.clear();
+  }
+  published_.clear();
+  std::fill_n(common_.begin(), threads_, ++now_);
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,98 @@
+#pragma once
+
+// A kernel and all that it calls, decoded and ready to run.
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "trace/machine/lanes.hpp"
+#include "trace/ptx/syntax.hpp"
+
+namespace gpumem::trace {
+
+class Warp;
+using ptx::Space;
+
+using Reg = uint32_t;  // an index into a warp's registers
+constexpr Reg kNoReg = ~0U;
+
+using LineId = uint16_t;  // an index into Program::lines
+
+// A PTX instruction becomes one step or a few. Each acts on the warp's active lanes.
+struct Step {
+  std::function<void(Warp&)> run;
+  Reg guard = kNoReg;
+  Mask guard_inversion = 0;
+  LineId line = 0;
+  bool starts_instruction = false;
+};
+
+// A register that keeps one value throughout a launch: a literal, %tid.x.
+struct Preset {
+  Reg reg;
+  std::function<uint64_t(const Warp&, int lane)> value;
+};
+
+constexpr uint64_t kFrameAlignment = 64;
+
+// A function's frame lies in local memory, and holds its variables and parameters.
+struct Routine {
+  uint32_t entry = 0;
+  Reg first_register = 0;
+  Reg frame_register = 0;  // the last of its registers
+  uint64_t frame_bytes = 0;
+  std::vector<Region> results, parameters;
+};
+
+// Memory that may be accessed. Anything between segments is out of bounds.
+struct Segment {
+  std::string name;
+  Space space = Space::global;
+  Region region;
+  std::byte* host = nullptr;
+};
+
+// Each shared variable's address has its own upper bits, so that running off one never lands in the next.
+// The lower bits are the offset at which the assembler lays it out.
+constexpr Address kSharedWindow = 1 << 19;
+
+// The upper halves of generic addresses. Global ones are host pointers, and so is all else.
+constexpr Address kGenericShared = 0xFFFF0001ULL << 32;
+constexpr Address kGenericLocal = 0xFFFF0003ULL << 32;
+constexpr Address kFirstRoutine = 0xFFFF0005ULL << 32;
+
+// A global or constant variable, or a kernel parameter.
+struct Storage {
+  Segment segment;
+  std::string initial;  // zeros follow
+  std::unique_ptr<void, void (*)(void*)> allocation{nullptr, std::free};
+};
+
+struct SourceLine {
+  std::string file;
+  ptx::SourcePosition position;
+
+  std::string name() const { return file + ":" + std::to_string(position.line); }
+};
+
+struct Program {
+  std::vector<Step> steps;
+  std::vector<uint32_t> labels;   // the step at each
+  std::vector<Routine> routines;  // the kernel first
+  Reg registers = 0;
+  std::vector<Preset> presets;
+  std::vector<SourceLine> lines;
+
+  std::vector<Storage> parameters, variables;
+  std::vector<Segment> shared;  // the last one is the dynamic part, and the launch gives its size
+  uint64_t local_bytes = 0;     // of variables alone
+  uint64_t stack_bytes = 0;
+  bool has_fences = false;  // or accesses that acquire or release: its atomics may then be locks and flags
+
+  uint64_t static_shared_bytes() const { return shared.back().region.address % kSharedWindow; }
+};
+
+}  // namespace gpumem::trace

@@ -1,0 +1,182 @@
+#include "trace/machine/shadow.hpp"
+
+#include <fmt/core.h>
+
+#include "core/units.hpp"
+#include "trace/machine/block.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+constexpr uint64_t kWord = 4;
+
+bool is_atomic(Manner manner) { return manner == Manner::atomic || manner == Manner::compare_and_swap; }
+
+}  // namespace
+
+Shadow::Shadow(Block& block)
+    : block_(block), ordering_(block.ordering), words_(divide_up(block.memory.shared_size(), kWord)) {}
+
+void Shadow::start_block(bool forget_stamps) {
+  if (forget_stamps) std::ranges::fill(words_, Cell{});
+}
+
+void Shadow::split(uint64_t word) {
+  bytes_.resize(words_.size() * kWord);
+  Cell& whole = words_[word];
+  for (Cell& byte : std::span(bytes_).subspan(word * kWord, kWord)) {
+    byte = whole;
+    if (whole.echoed) echoes_[&byte] = echoes_[&whole];
+  }
+  whole.split = true;
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void Shadow::for_each_cell(Region region, Visit visit) {
+  for (uint64_t at = region.address; at < region.end();) {
+    Cell& word = words_[at / kWord];
+    const bool whole = !word.split && at % kWord == 0 && at + kWord <= region.end();
+    if (!whole && !word.split) split(at / kWord);
+    const Region part{at, whole ? kWord : 1};
+    visit(whole ? word : bytes_[at], part);
+    at = part.end();
+  }
+}
+
+Shadow::Actor Shadow::actor(const Warp& warp, Manner manner) const {
+  return {warp,
+          {.time = manner == Manner::asynchronous ? kInFlight : ordering_.now(), .line = warp.line()},
+          manner};
+}
+
+uint64_t Shadow::offset_of(const std::byte* host) const { return host - block_.memory.shared(); }
+
+void Shadow::race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
+                  std::string_view did) const {
+  const bool copy = other.time == kInFlight || other.agent >= block_.threads;
+  throw Race(
+      actor.warp.describe(actor.stamp.agent % kLanes,
+                          fmt::format("{} {}, which {} {} at {} with no {} in between: a race", does,
+                                      block_.memory.describe_shared(offset),
+                                      copy ? "an asynchronous copy" : block_.thread_name(other.agent), did,
+                                      block_.program.lines[other.line].name(), copy ? "wait" : "barrier")));
+}
+
+void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
+  const int thread = reader.stamp.agent;
+  if (!ordering_.is_of_this_block(cell.write)) {
+    if (unwritten_read_) return;
+    unwritten_read_ = reader.warp.describe(
+        thread % kLanes, "reads unwritten shared memory at " + block_.memory.describe_shared(offset));
+    return;
+  }
+  if (ordering_.precedes(cell.write, thread) || cell.manner == Manner::compare_and_swap ||
+      (is_atomic(cell.manner) && is_atomic(reader.manner))) {
+    return;
+  }
+  if (cell.echoed) {
+    const std::map<int, Stamp>& echoes = echoes_[&cell];
+    const auto known = [&](const auto& echo) { return ordering_.precedes(echo.second, thread); };
+    const auto own = echoes.find(thread);
+    if ((own != echoes.end() && known(*own)) || std::ranges::any_of(echoes, known)) return;
+  }
+  race(reader, "reads", offset, cell.write, "wrote");
+}
+
+inline void Shadow::note_read(Cell& cell, Stamp stamp) const {
+  const auto in_my_warp = [&](Stamp other) { return (other.agent ^ stamp.agent) < kLanes; };
+  if (cell.read.agent != stamp.agent && (!in_my_warp(cell.read) || in_my_warp(cell.earlier_read) ||
+                                         ordering_.precedes_everyone(cell.earlier_read))) {
+    cell.earlier_read = cell.read;
+  }
+  cell.read = stamp;
+}
+
+void Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
+  Actor reader = actor(warp, manner);
+  const bool acquires = is_atomic(manner) && block_.program.has_fences;
+  for (const int lane : LanesOf{targets.shared}) {
+    reader.stamp.agent = warp.thread(lane);
+    if (acquires)
+      ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
+    for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
+      if (!ordering_.is_of_this_block(cell.write) || !ordering_.precedes_everyone(cell.write)) {
+        check_read(cell, at.address, reader);
+      }
+      if (!is_atomic(manner)) note_read(cell, reader.stamp);
+    });
+  }
+}
+
+// False if the write only echoes another thread's.
+bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer) {
+  const int thread = writer.stamp.agent;
+  const auto unordered = [&](Stamp other) {
+    return ordering_.is_of_this_block(other) && !ordering_.precedes(other, thread);
+  };
+  const bool changes = !ordering_.is_of_this_block(cell.write) ||
+                       std::memcmp(block_.memory.shared() + region.address, value, region.bytes) != 0;
+  if (unordered(cell.write) && !(is_atomic(cell.manner) && is_atomic(writer.manner))) {
+    if (changes) race(writer, "writes", region.address, cell.write, "wrote");
+    if (!std::exchange(cell.echoed, true)) echoes_[&cell].clear();
+    echoes_[&cell][thread] = writer.stamp;
+    return false;
+  }
+  if (!changes) return true;
+  if (cell.echoed) {
+    for (const auto& [agent, echo] : echoes_[&cell]) {
+      if (unordered(echo)) race(writer, "writes", region.address, echo, "wrote");
+    }
+  }
+  for (const Stamp read : {cell.read, cell.earlier_read}) {
+    if (writer.manner != Manner::compare_and_swap && unordered(read)) {
+      race(writer, "writes", region.address, read, "read");
+    }
+  }
+  return true;
+}
+
+void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
+                   const PerLane<std::byte*>& values, Manner manner) {
+  Actor writer = actor(warp, manner);
+  const bool releases = is_atomic(manner) && block_.program.has_fences;
+  for (const int lane : LanesOf{targets.shared}) {
+    writer.stamp.agent = warp.thread(lane);
+    const uint64_t start = offset_of(targets.host[lane]);
+    for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
+      const std::byte* value = values[lane] + (at.address - start);
+      const bool settled = !cell.echoed && ordering_.precedes_everyone(cell.write) &&
+                           ordering_.precedes_everyone(cell.read) &&
+                           ordering_.precedes_everyone(cell.earlier_read);
+      if (settled || check_write(cell, at, value, writer)) cell = {.write = writer.stamp, .manner = manner};
+      std::byte* to = targets.host[lane] + (at.address - start);
+      if (at.bytes == kWord) {
+        std::memcpy(to, value, kWord);
+      } else {
+        *to = *value;
+      }
+    });
+    if (releases) ordering_.release(warp.index, bit(lane), ordering_.view_at(start / kWord));
+  }
+}
+
+void Shadow::settle(Region region, int thread, int agent) {
+  const auto land = [&](Stamp& stamp) {
+    if (stamp.time != kInFlight || stamp.agent != thread) return;
+    stamp = {ordering_.now(), static_cast<uint16_t>(agent), stamp.line};
+  };
+  for_each_cell(region, [&](Cell& cell, Region /*at*/) {
+    land(cell.write);
+    land(cell.read);
+    land(cell.earlier_read);
+    if (!cell.echoed) return;
+    std::map<int, Stamp>& echoes = echoes_[&cell];
+    if (const auto own = echoes.find(thread); own != echoes.end()) land(own->second);
+  });
+}
+
+void Shadow::throw_if_unwritten_was_read() const {
+  if (unwritten_read_) throw Defect(*unwritten_read_);
+}
+
+}  // namespace gpumem::trace

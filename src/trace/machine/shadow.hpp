@@ -1,0 +1,76 @@
+#pragma once
+
+// Who last wrote and read each part of shared memory: finds races, and reads of what nobody wrote.
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "trace/machine/address_space.hpp"
+#include "trace/machine/ordering.hpp"
+
+namespace gpumem::trace {
+
+class Block;
+
+enum class Manner : uint8_t {
+  plain,
+  atomic,
+  compare_and_swap,  // as atomic, and the plain read with which its loop starts is no race either
+  asynchronous,      // in flight until settle()
+};
+
+class Shadow {
+ public:
+  explicit Shadow(Block& block);
+
+  void start_block(bool forget_stamps);
+
+  // Each acts on the lanes whose target is in shared memory, and throws Race.
+  void read(const Warp& warp, const Targets& targets, Region part, Manner manner);
+  void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
+             Manner manner);  // also stores the values
+
+  // The copy that `thread` started on `region` is done, and counts as an access by `agent` now.
+  void settle(Region region, int thread, int agent);
+
+  // A read of unwritten memory waits for this call, since a later write may yet show it to be a race.
+  void throw_if_unwritten_was_read() const;
+
+ private:
+  // A word, or one byte of a word that is accessed in parts.
+  struct alignas(32) Cell {
+    Stamp write;
+    Stamp read;
+    Stamp earlier_read;             // by another thread, and of another warp where there is one
+    Manner manner = Manner::plain;  // of the write
+    bool split = false;             // the cells of its bytes speak for it
+    bool echoed = false;            // see echoes_
+  };
+
+  struct Actor {
+    const Warp& warp;
+    Stamp stamp;
+    Manner manner;
+  };
+
+  template <class Visit>
+  void for_each_cell(Region region, Visit visit);
+  void split(uint64_t word);
+  Actor actor(const Warp& warp, Manner manner) const;
+  uint64_t offset_of(const std::byte* host) const;
+
+  void check_read(const Cell& cell, uint64_t offset, const Actor& reader);
+  void note_read(Cell& cell, Stamp stamp) const;
+  bool check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer);
+  [[noreturn]] void race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
+                         std::string_view did) const;
+
+  Block& block_;
+  Ordering& ordering_;
+  std::vector<Cell> words_, bytes_;
+  std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value
+  std::optional<std::string> unwritten_read_;
+};
+
+}  // namespace gpumem::trace

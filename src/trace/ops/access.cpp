@@ -1,0 +1,37 @@
+#include "trace/ops/access.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+template <size_t kBytes>
+void copy_lanes(const PerLane<std::byte*>& to, const PerLane<std::byte*>& from, Mask lanes) {
+  for (const int lane : LanesOf{lanes}) std::memcpy(to[lane], from[lane], kBytes);
+}
+
+}  // namespace
+
+bool take_hints(Decoder& d) {
+  const bool has_policy = d.take("L2::cache_hint");
+  if (has_policy) d.operand(d.operand_count() - 1);
+  d.ignore({"weak", "relaxed", "acquire", "release", "acq_rel", "cta", "cluster", "gpu", "sys"});
+  d.ignore({"nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::", "L2::"});
+  return has_policy;
+}
+
+void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
+           Manner manner) {
+  if (targets.shared != 0) warp.block.shadow.write(warp, targets, bytes, values, manner);
+  constexpr std::array kBySize{copy_lanes<1>, copy_lanes<2>,  copy_lanes<4>,
+                               copy_lanes<8>, copy_lanes<16>, copy_lanes<32>};
+  kBySize[std::countr_zero(bytes)](targets.host, values, lanes & ~targets.shared);
+}
+
+Targets locate_shared(Warp& warp, const Access& access, Mask lanes) {
+  const Targets targets = warp.block.memory.locate(warp, access, lanes);
+  if (const Mask elsewhere = lanes & ~targets.shared; elsewhere != 0) {
+    throw Defect(warp.describe(first_lane(elsewhere), "gives an address that is not in shared memory"));
+  }
+  return targets;
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,42 @@
+#pragma once
+
+// What the instructions that touch memory have in common.
+
+#include "trace/machine/block.hpp"
+#include "trace/ops/opcodes.hpp"
+
+namespace gpumem::trace {
+
+// How often a spin loop repeats before the rest of its warp goes on without it. Timing loops reread volatile
+// memory too, and their warps must stay together.
+constexpr uint32_t kPatienceWithLocks = 16;
+constexpr uint32_t kPatienceWithLoads = 1 << 16;
+
+// Takes what tells the card how to cache and order an access. Here every access takes effect at once.
+// True if the last operand was a cache policy.
+bool take_hints(Decoder& d);
+
+// Like AddressSpace::locate, for an instruction that is defined only on shared memory.
+Targets locate_shared(Warp& warp, const Access& access, Mask lanes);
+
+// Room for what each lane is about to store.
+class Staging {
+ public:
+  static constexpr uint64_t kWidest = 32;
+
+  Staging() {
+    for (int lane = 0; lane < kLanes; ++lane) values[lane] = bytes_[lane].data();
+  }
+
+  PerLane<std::byte*> values;
+
+ private:
+  PerLane<std::array<std::byte, kWidest>> bytes_;
+};
+
+// Stores `bytes` from each of `values` at the targets of `lanes`, under the shadow's eye where they are
+// shared.
+void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
+           Manner manner);
+
+}  // namespace gpumem::trace

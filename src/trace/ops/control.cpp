@@ -1,0 +1,145 @@
+// Branches, calls and barriers.
+
+#include "trace/ops/access.hpp"
+#include "trace/ops/warp.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+using ptx::Operand;
+
+// Calls `act(value)` for each value that active lanes hold in `reg`, with just those lanes active.
+template <class T, class Act>
+void for_each_value(Warp& warp, Reg reg, Act act) {
+  for (Mask rest = warp.active; rest != 0;) {
+    const T value = warp[reg].get<T>(first_lane(rest));
+    warp.active = 0;
+    for (const int lane : LanesOf{rest}) warp.active |= warp[reg].get<T>(lane) == value ? bit(lane) : 0;
+    rest &= ~warp.active;
+    act(value);
+  }
+}
+
+void fail(Decoder& d, std::string_view does) {
+  d.emit([does](Warp& warp) { throw Failure(warp.describe(first_lane(warp.active), does)); });
+}
+
+void branch(Decoder& d) {
+  d.ignore({"uni"});
+  d.emit([label = d.label(d.operand(0))](Warp& warp) { warp.jump(label); });
+}
+
+void branch_by_index(Decoder& d) {
+  d.ignore({"idx", "uni"});
+  std::vector<uint32_t> labels;
+  for (const Operand& target : d.operand(1).items) labels.push_back(d.label(target));
+  d.emit([labels, index = d.source(0)](Warp& warp) {
+    for_each_value<uint32_t>(warp, index, [&](uint32_t chosen) {
+      if (chosen >= labels.size())
+        throw Defect(warp.describe(first_lane(warp.active), "jumps past its table of targets"));
+      warp.jump(labels[chosen]);
+    });
+  });
+}
+
+// The variables of the next operand if it is a list, which it then takes.
+std::vector<Region> take_parameters(Decoder& d, size_t& next) {
+  std::vector<Region> regions;
+  if (next == d.operand_count() || d.operand(next).kind != Operand::Kind::list) return regions;
+  for (const Operand& item : d.operand(next++).items) {
+    const std::optional<Symbol> symbol = d.symbol(item);
+    if (!symbol || !symbol->in_frame || item.value != 0) throw NotCovered{};
+    regions.push_back({symbol->address, item.variable->bytes});
+  }
+  return regions;
+}
+
+void call(Decoder& d) {
+  d.ignore({"uni"});
+  size_t next = 0;
+  const std::vector<Region> results = take_parameters(d, next);
+  const Operand& callee = d.operand(next++);
+  const std::vector<Region> arguments = take_parameters(d, next);
+  if (next < d.operand_count()) d.operand(next);  // the prototype of an indirect call
+
+  if (callee.name == "vprintf") return;  // stdout is for results
+  if (callee.name == "__assertfail") return fail(d, "fails an assertion");
+  d.emit([=, target = d.source(callee)](Warp& warp) {
+    const std::vector<Routine>& routines = warp.block.program.routines;
+    for_each_value<Address>(warp, target, [&](Address address) {
+      if (address <= kFirstRoutine || address >= kFirstRoutine + routines.size()) {
+        throw Defect(warp.describe(first_lane(warp.active), "calls through a pointer that is no function's"));
+      }
+      warp.call(routines[address - kFirstRoutine], arguments, results);
+    });
+  });
+}
+
+void synchronize_warp(Decoder& d) {
+  d.ignore({"sync"});
+  const Reg members = d.source(0);
+  emit_meeting(d, members, members, [members](Warp& warp, const Meeting& meeting) {
+    for_each_value<Mask>(warp, members, [&](Mask named) {
+      warp.block.ordering.synchronize(warp.index, named & (meeting.lanes | warp.exited()));
+    });
+  });
+}
+
+Sequel take_barrier_reduction(Decoder& d) {
+  using Reduce = uint32_t (*)(const Meeting&);
+  d.take_type();
+  const auto reduce =
+      d.take_from<Reduce>({{"popc", [](const Meeting& votes) { return votes.ayes; }},
+                           {"and", [](const Meeting& votes) { return votes.noes == 0 ? ~0U : 0; }},
+                           {"or", [](const Meeting& votes) { return votes.ayes != 0 ? ~0U : 0; }}});
+  return [reduce, result = d.result()](Warp& warp, const Meeting& votes) {
+    for (const int lane : LanesOf{warp.active}) warp[result].set(lane, reduce(votes));
+  };
+}
+
+void barrier(Decoder& d, bool aligned) {
+  d.ignore({"cta"});
+  const std::string_view kind = d.take_any({"sync", "arrive", "red"});
+  if (kind.empty()) throw NotCovered{};
+  const bool reduces = kind == "red";
+  const Reg number = d.source(reduces ? 1 : 0);
+  const Reg threads = d.operand_count() == (reduces ? 4 : 2) ? d.source(reduces ? 2 : 1) : kNoReg;
+  const Reg vote = reduces ? d.source(d.operand_count() - 1, {.predicate = true}) : d.constant(0);
+  d.emit([=, waits = kind != "arrive", sequel = reduces ? take_barrier_reduction(d) : Sequel{}](Warp& warp) {
+    const int lane = first_lane(warp.active);
+    warp.block.barriers.arrive(
+        warp, {.barrier = warp[number].low[lane],
+               .threads = threads != kNoReg ? std::optional(warp[threads].low[lane]) : std::nullopt,
+               .ayes = warp[vote].true_lanes(),
+               .sequel = waits ? &sequel : nullptr,
+               .aligned = aligned});
+  });
+}
+
+// Every access takes effect at once here.
+void fence(Decoder& d) {
+  if (!d.take("proxy") && !d.take("mbarrier_init")) d.note_fence();
+  take_hints(d);
+  d.take_space();
+  d.ignore({"sc", "gl", "async", "alias"});
+}
+
+}  // namespace
+
+Opcodes control_opcodes() {
+  return {
+      {"bra", branch},
+      {"brx", branch_by_index},
+      {"call", call},
+      {"ret", [](Decoder& d) { d.ignore({"uni"}), d.emit(&Warp::return_to_caller); }},
+      {"exit", [](Decoder& d) { d.emit(&Warp::exit); }},
+      {"trap", [](Decoder& d) { fail(d, "traps"); }},
+      {"bar", [](Decoder& d) { d.take("warp") ? synchronize_warp(d) : barrier(d, true); }},
+      {"barrier", [](Decoder& d) { barrier(d, d.take("aligned")); }},
+      {"membar", fence},
+      {"fence", fence},
+      {"nanosleep", [](Decoder& d) { d.source(0, d.take_type()); }},
+  };
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,49 @@
+#include "trace/sampling.hpp"
+
+#include <algorithm>
+
+#include "core/elements.hpp"
+
+namespace gpumem::trace {
+namespace {
+
+constexpr uint64_t kSampleShare = 8;  // a sample takes this much less work than a whole launch may
+constexpr uint64_t kFewestSampled = 3;
+
+// Runs `count` of the blocks in [first, end).
+bool run_spread(uint64_t first, uint64_t end, uint64_t count, const RunBlock& run) {
+  count = std::min(count, end - first);
+  const bool sampled = count < end - first;
+  const bool with_last = count > 1;
+  const uint64_t spread_end = with_last ? end - 1 : end;
+  for (uint64_t left = with_last ? count - 1 : count; left > 0; --left) {
+    const uint64_t stretch = (spread_end - first) / left;
+    run(first + hash(first, 0) % stretch, stretch);  // a fixed stride could keep step with the grid's rows
+    first += stretch;
+  }
+  if (with_last) run(end - 1, 1);
+  return sampled;
+}
+
+}  // namespace
+
+bool run_at_most(uint64_t blocks, uint64_t most, const RunBlock& run) {
+  run(0, most > 1 ? 1 : blocks);
+  return most > 1 ? run_spread(1, blocks, most - 1, run) : blocks > 1;
+}
+
+bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run) {
+  uint64_t spent = run(0, 1);
+  const uint64_t by_first = spent;
+  for (uint64_t next = 1; next < blocks; ++next) {
+    // The first block is no guide to the others, so it takes a second to judge by.
+    const uint64_t typical = next == 1 ? 0 : std::max<uint64_t>((spent - by_first) / (next - 1), 1);
+    if (typical > 0 && blocks - next > (instructions - std::min(spent, instructions)) / typical) {
+      return run_spread(next, blocks, std::max(kFewestSampled, instructions / kSampleShare / typical), run);
+    }
+    spent += run(next, 1);
+  }
+  return false;
+}
+
+}  // namespace gpumem::trace

@@ -1,0 +1,58 @@
+#pragma once
+
+// The executor that needs no GPU: it runs a launch's PTX on the CPU, warp by warp. See docs/trace.md.
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "core/executor.hpp"
+#include "core/host_memory.hpp"
+#include "core/units.hpp"
+
+namespace gpumem::trace {
+
+constexpr uint64_t kAllBlocks = ~0ULL;
+
+struct Options {
+  Device device = nominal_device();
+
+  // The most blocks of a launch to run, or kAllBlocks. Without it, a launch is sampled if it would take more
+  // than `whole_launch_instructions` and nobody needs every block.
+  std::optional<uint64_t> blocks;
+  uint64_t whole_launch_instructions = 30'000'000;
+
+  uint64_t instruction_budget = 100'000'000;  // of one block, in warp instructions
+  uint64_t memory_limit = 8 * kGiB;
+};
+
+// Both load() and execute() throw InputError for malformed PTX. Not for use by two threads at once, though
+// each may have a tracer of its own.
+class Tracer final : public Executor {
+ public:
+  explicit Tracer(Options options = {});
+  ~Tracer() override;
+
+  const Device& device() const override { return options_.device; }
+  Memory& memory() override { return memory_; }
+  Resources load(const Work& work) override;
+
+  // Throws Unsupported when a warp reaches an instruction that is not covered. After a defect or a failure
+  // there are no counts.
+  Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) override;
+
+  // Warp instructions, of all launches that ran to their end.
+  uint64_t instructions() const { return instructions_; }
+
+ private:
+  struct LoadedModule;
+
+  LoadedModule& loaded(const ModulePtr& module);
+
+  Options options_;
+  HostMemory memory_;
+  std::map<ModulePtr, std::unique_ptr<LoadedModule>> modules_;
+  uint64_t instructions_ = 0;
+};
+
+}  // namespace gpumem::trace
