@@ -53,6 +53,10 @@ target_link_libraries(gpumem PRIVATE gpumem_cli)
 # Where cuBLAS and CUPTI are looked for when the loader does not know them.
 set_target_properties(gpumem PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR};${cupti_dir}/lib64")
 
+add_executable(trace_speed EXCLUDE_FROM_ALL bench/trace_speed.cpp)
+target_link_libraries(trace_speed PRIVATE gpumem_trace)
+gpumem_embed_kernels(trace_speed bench/kernels bench_kernels PTX_ONLY)
+
 if(GPUMEM_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -19,7 +19,7 @@ uint64_t distance(Region region, Address address) {
   return offset < region.bytes ? 0 : offset - region.bytes;
 }
 
-PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
+GPUMEM_LANE_LOOPS PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
   const Register& base = warp[access.base];
   PerLane<Address> addresses;
   if (access.wide_base) {
@@ -33,7 +33,7 @@ PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
 }
 
 // Tests every lane at once with bit operations, since that vectorises and nearly every request passes.
-bool all_fit(const PerLane<Address>& addresses, Region region, const Access& access) {
+GPUMEM_LANE_LOOPS bool all_fit(const PerLane<Address>& addresses, Region region, const Access& access) {
   const Address last = region.end() - access.bytes;
   uint64_t signs = 0;
   uint64_t low_bits = 0;
@@ -42,6 +42,12 @@ bool all_fit(const PerLane<Address>& addresses, Region region, const Access& acc
     low_bits |= address;
   }
   return signs >> 63 == 0 && (low_bits & (access.alignment - 1)) == 0;
+}
+
+GPUMEM_LANE_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const PerLane<Address>& addresses,
+                                 Address shift, uint64_t stride) {
+  for (int lane = 0; lane < kLanes; ++lane, shift += stride)
+    host[lane] = reinterpret_cast<std::byte*>(addresses[lane] + shift);
 }
 
 }  // namespace
@@ -91,15 +97,13 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
     const Region region{window.start + segment->region.address, segment->region.bytes};
     const Address to_host = reinterpret_cast<Address>(segment->host) - region.address;
     const uint64_t stride = segment->space == Space::local ? stack_bytes_ : 0;
-    const auto host = [&](int i) {
-      return reinterpret_cast<std::byte*>(addresses[i] + to_host + i * stride);
-    };
     Mask found = bit(lane);
     if (rest == lanes && all_fit(addresses, region, access)) {
-      for (int i = 0; i < kLanes; ++i) targets.host[i] = host(i);
+      point_all(targets.host, addresses, to_host, stride);
       found = lanes;
     } else {
-      for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host(lane);
+      auto* host = reinterpret_cast<std::byte*>(addresses[lane] + to_host + lane * stride);
+      for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host;
     }
     if (segment->space == Space::global) targets.global |= found;
     if (segment->space == Space::shared) targets.shared |= found;

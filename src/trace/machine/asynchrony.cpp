@@ -5,7 +5,7 @@
 namespace gpumem::trace {
 
 void CopyGroups::add(int thread, Region region) {
-  threads_[thread].copies.push_back({region, threads_[thread].committed});
+  threads_[thread].copies.emplace_back() = {region, threads_[thread].committed};
   used_ = true;
 }
 

@@ -24,14 +24,14 @@ void Register::fill(uint64_t value) {
   high.fill(static_cast<uint32_t>(value >> 32));
 }
 
-Mask Register::true_lanes() const {
+GPUMEM_LANE_LOOPS Mask Register::true_lanes() const {
   Mask lanes = 0;
 #pragma GCC unroll 1
   for (int lane = 0; lane < kLanes; ++lane) lanes |= low[lane] & kBits[lane];
   return lanes;
 }
 
-void Register::assign(const Register& from, Mask lanes, bool wide) {
+GPUMEM_LANE_LOOPS void Register::assign(const Register& from, Mask lanes, bool wide) {
   if (lanes == kAllLanes) {
     low = from.low;
     if (wide) high = from.high;

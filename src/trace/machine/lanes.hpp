@@ -10,6 +10,13 @@
 
 #include "core/elements.hpp"
 
+// For a function whose loops over lanes are worth compiling for AVX2 as well.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define GPUMEM_LANE_LOOPS [[gnu::target_clones("avx2", "default")]]
+#else
+#define GPUMEM_LANE_LOOPS
+#endif
+
 namespace gpumem::trace {
 
 constexpr int kLanes = 32;

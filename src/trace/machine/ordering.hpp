@@ -29,15 +29,24 @@ class Ordering {
  public:
   explicit Ordering(int threads);
 
+  // What every thread of the block knows. Small, so that a loop can keep it in registers.
+  struct Common {
+    Time block_start;
+    const Time* view;
+
+    bool is_of_this_block(Stamp stamp) const { return stamp.time >= block_start; }
+    bool knows(Stamp stamp) const { return stamp.time < view[stamp.agent]; }
+  };
+
+  Common common() const { return {block_start_, common_.data()}; }
   Time now() const { return now_; }
+  Time last_barrier() const { return common_[0]; }  // of the whole block
 
   // Time runs on from block to block, which spares clearing stamps. True if it had to start again.
   bool start_block();
-  bool is_of_this_block(Stamp stamp) const { return stamp.time >= block_start_; }
 
-  bool precedes_everyone(Stamp stamp) const { return stamp.time < common_[stamp.agent]; }
   bool precedes(Stamp stamp, int thread) const {
-    return precedes_everyone(stamp) || (stamp.agent == thread && stamp.time != kInFlight) ||
+    return common().knows(stamp) || (stamp.agent == thread && stamp.time != kInFlight) ||
            has_learnt(stamp, thread);
   }
 

@@ -9,8 +9,20 @@ namespace gpumem::trace {
 namespace {
 
 constexpr uint64_t kWord = 4;
+constexpr size_t kLongestLog = 4096;
 
 bool is_atomic(Manner manner) { return manner == Manner::atomic || manner == Manner::compare_and_swap; }
+
+// The lanes that have the same offset as the lane before.
+GPUMEM_LANE_LOOPS Mask repeats(const PerLane<uint32_t>& offsets) {
+  PerLane<uint32_t> before;
+  before[0] = ~offsets[0];
+  std::copy_n(offsets.begin(), kLanes - 1, before.begin() + 1);
+  Mask lanes = 0;
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) lanes |= static_cast<Mask>(offsets[lane] == before[lane]) << lane;
+  return lanes;
+}
 
 }  // namespace
 
@@ -19,6 +31,7 @@ Shadow::Shadow(Block& block)
 
 void Shadow::start_block(bool forget_stamps) {
   if (forget_stamps) std::ranges::fill(words_, Cell{});
+  log_.clear();
 }
 
 void Shadow::split(uint64_t word) {
@@ -28,18 +41,22 @@ void Shadow::split(uint64_t word) {
     byte = whole;
     if (whole.echoed) echoes_[&byte] = echoes_[&whole];
   }
-  whole.split = true;
+  whole = {.write = {kInFlight}, .split = true};  // which keeps it off the quick paths
 }
 
 template <class Visit>
 [[gnu::always_inline]] inline void Shadow::for_each_cell(Region region, Visit visit) {
+  Cell* const words = words_.data();
   for (uint64_t at = region.address; at < region.end();) {
-    Cell& word = words_[at / kWord];
-    const bool whole = !word.split && at % kWord == 0 && at + kWord <= region.end();
-    if (!whole && !word.split) split(at / kWord);
-    const Region part{at, whole ? kWord : 1};
-    visit(whole ? word : bytes_[at], part);
-    at = part.end();
+    Cell& word = words[at / kWord];
+    if (!word.split && at % kWord == 0 && at + kWord <= region.end()) {
+      visit(word, Region{at, kWord});
+      at += kWord;
+    } else {
+      if (!word.split) split(at / kWord);
+      visit(bytes_[at], Region{at, 1});
+      ++at;
+    }
   }
 }
 
@@ -64,7 +81,7 @@ void Shadow::race(const Actor& actor, std::string_view does, uint64_t offset, St
 
 void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
   const int thread = reader.stamp.agent;
-  if (!ordering_.is_of_this_block(cell.write)) {
+  if (!ordering_.common().is_of_this_block(cell.write)) {
     if (unwritten_read_) return;
     unwritten_read_ = reader.warp.describe(
         thread % kLanes, "reads unwritten shared memory at " + block_.memory.describe_shared(offset));
@@ -86,23 +103,91 @@ void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) 
 inline void Shadow::note_read(Cell& cell, Stamp stamp) const {
   const auto in_my_warp = [&](Stamp other) { return (other.agent ^ stamp.agent) < kLanes; };
   if (cell.read.agent != stamp.agent && (!in_my_warp(cell.read) || in_my_warp(cell.earlier_read) ||
-                                         ordering_.precedes_everyone(cell.earlier_read))) {
+                                         cell.earlier_read.time < ordering_.last_barrier())) {
     cell.earlier_read = cell.read;
   }
   cell.read = stamp;
 }
 
+void Shadow::replay_log() {
+  for (const LoggedRead& read : log_) {
+    if (read.stamp.time < ordering_.last_barrier()) continue;
+    for (const int lane : LanesOf{read.lanes}) {
+      Stamp stamp = read.stamp;
+      stamp.agent += lane;
+      for_each_cell({read.offsets[lane], read.bytes},
+                    [&](Cell& cell, Region /*at*/) { note_read(cell, stamp); });
+    }
+  }
+  log_.clear();
+}
+
+template <int kWords>
+bool Shadow::read_quickly(const Warp& warp, const Targets& targets, uint64_t start) {
+  if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < ordering_.last_barrier()))
+    replay_log();
+  LoggedRead read;
+  const Ordering::Common common = ordering_.common();
+  const Time now = ordering_.now();
+  const Address shift = start - reinterpret_cast<Address>(block_.memory.shared());
+  for (int lane = 0; lane < kLanes; ++lane)
+    read.offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
+  Cell* const words = words_.data();
+  for (const int lane : LanesOf{targets.shared & ~(repeats(read.offsets) & targets.shared << 1)}) {
+    for (Cell& cell : std::span<Cell, kWords>(words + read.offsets[lane] / kWord, kWords)) {
+      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write)) return false;
+      cell.logged = now;
+    }
+  }
+  read.bytes = kWords * kWord;
+  read.lanes = targets.shared;
+  read.stamp = {now, static_cast<uint16_t>(warp.thread(0)), warp.line()};
+  log_.push_back(read);
+  return true;
+}
+
+template <int kWords>
+Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLane<std::byte*>& values,
+                           Manner manner) {
+  const Ordering::Common common = ordering_.common();
+  const Time last_barrier = ordering_.last_barrier();
+  const Stamp stamp = actor(warp, manner).stamp;
+  const int first_thread = warp.thread(0);
+  const std::byte* origin = block_.memory.shared();
+  Cell* const words = words_.data();
+  for (const int lane : LanesOf{targets.shared}) {
+    const std::span<Cell, kWords> cells(words + (targets.host[lane] - origin) / kWord, kWords);
+    for (const Cell& cell : cells) {
+      if (!common.knows(cell.write) || cell.echoed ||
+          std::max({cell.read.time, cell.earlier_read.time, cell.logged}) >= last_barrier) [[unlikely]] {
+        return targets.shared & -bit(lane);
+      }
+    }
+    for (Cell& cell : cells) {
+      cell.write = {stamp.time, static_cast<uint16_t>(first_thread + lane), stamp.line};
+      cell.manner = manner;
+    }
+    std::memcpy(targets.host[lane], values[lane], kWords * kWord);
+  }
+  return 0;
+}
+
 void Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
+  if (manner == Manner::plain && ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
+                                  (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
+                                  (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
+    return;
+  }
   Actor reader = actor(warp, manner);
+  const Ordering::Common common = ordering_.common();
   const bool acquires = is_atomic(manner) && block_.program.has_fences;
   for (const int lane : LanesOf{targets.shared}) {
     reader.stamp.agent = warp.thread(lane);
     if (acquires)
       ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
     for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
-      if (!ordering_.is_of_this_block(cell.write) || !ordering_.precedes_everyone(cell.write)) {
+      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write))
         check_read(cell, at.address, reader);
-      }
       if (!is_atomic(manner)) note_read(cell, reader.stamp);
     });
   }
@@ -112,9 +197,12 @@ void Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
 bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer) {
   const int thread = writer.stamp.agent;
   const auto unordered = [&](Stamp other) {
-    return ordering_.is_of_this_block(other) && !ordering_.precedes(other, thread);
+    return !ordering_.precedes(other, thread) && ordering_.common().is_of_this_block(other);
   };
-  const bool changes = !ordering_.is_of_this_block(cell.write) ||
+  if (!cell.echoed && !unordered(cell.write) && !unordered(cell.read) && !unordered(cell.earlier_read))
+    return true;
+
+  const bool changes = !ordering_.common().is_of_this_block(cell.write) ||
                        std::memcmp(block_.memory.shared() + region.address, value, region.bytes) != 0;
   if (unordered(cell.write) && !(is_atomic(cell.manner) && is_atomic(writer.manner))) {
     if (changes) race(writer, "writes", region.address, cell.write, "wrote");
@@ -138,17 +226,20 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
 
 void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
                    const PerLane<std::byte*>& values, Manner manner) {
+  Mask lanes = targets.shared;
+  if (!is_atomic(manner) && bytes == 4) lanes = write_quickly<1>(warp, targets, values, manner);
+  if (!is_atomic(manner) && bytes == 8) lanes = write_quickly<2>(warp, targets, values, manner);
+  if (!is_atomic(manner) && bytes == 16) lanes = write_quickly<4>(warp, targets, values, manner);
+
   Actor writer = actor(warp, manner);
   const bool releases = is_atomic(manner) && block_.program.has_fences;
-  for (const int lane : LanesOf{targets.shared}) {
+  for (const int lane : LanesOf{lanes}) {
     writer.stamp.agent = warp.thread(lane);
     const uint64_t start = offset_of(targets.host[lane]);
     for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
       const std::byte* value = values[lane] + (at.address - start);
-      const bool settled = !cell.echoed && ordering_.precedes_everyone(cell.write) &&
-                           ordering_.precedes_everyone(cell.read) &&
-                           ordering_.precedes_everyone(cell.earlier_read);
-      if (settled || check_write(cell, at, value, writer)) cell = {.write = writer.stamp, .manner = manner};
+      if (cell.logged >= ordering_.last_barrier()) replay_log();
+      if (check_write(cell, at, value, writer)) cell = {.write = writer.stamp, .manner = manner};
       std::byte* to = targets.host[lane] + (at.address - start);
       if (at.bytes == kWord) {
         std::memcpy(to, value, kWord);
@@ -161,9 +252,9 @@ void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
 }
 
 void Shadow::settle(Region region, int thread, int agent) {
-  const auto land = [&](Stamp& stamp) {
+  const auto land = [thread, agent, now = ordering_.now()](Stamp& stamp) {
     if (stamp.time != kInFlight || stamp.agent != thread) return;
-    stamp = {ordering_.now(), static_cast<uint16_t>(agent), stamp.line};
+    stamp = {now, static_cast<uint16_t>(agent), stamp.line};
   };
   for_each_cell(region, [&](Cell& cell, Region /*at*/) {
     land(cell.write);

@@ -43,9 +43,18 @@ class Shadow {
     Stamp write;
     Stamp read;
     Stamp earlier_read;             // by another thread, and of another warp where there is one
+    Time logged = 0;                // of its latest read in log_
     Manner manner = Manner::plain;  // of the write
     bool split = false;             // the cells of its bytes speak for it
     bool echoed = false;            // see echoes_
+  };
+
+  // A request whose reads are not yet in their cells. Most never get there: a barrier comes before any write.
+  struct LoggedRead {
+    PerLane<uint32_t> offsets;
+    uint32_t bytes;
+    Mask lanes;
+    Stamp stamp;  // of lane 0
   };
 
   struct Actor {
@@ -60,6 +69,15 @@ class Shadow {
   Actor actor(const Warp& warp, Manner manner) const;
   uint64_t offset_of(const std::byte* host) const;
 
+  // These deal with the common case: whole words whose past the whole block knows. One says whether it could,
+  // and the other gives the lanes that are left.
+  template <int kWords>
+  bool read_quickly(const Warp& warp, const Targets& targets, uint64_t start);
+  template <int kWords>
+  Mask write_quickly(const Warp& warp, const Targets& targets, const PerLane<std::byte*>& values,
+                     Manner manner);
+  void replay_log();
+
   void check_read(const Cell& cell, uint64_t offset, const Actor& reader);
   void note_read(Cell& cell, Stamp stamp) const;
   bool check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer);
@@ -69,6 +87,7 @@ class Shadow {
   Block& block_;
   Ordering& ordering_;
   std::vector<Cell> words_, bytes_;
+  std::vector<LoggedRead> log_;
   std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value
   std::optional<std::string> unwritten_read_;
 };

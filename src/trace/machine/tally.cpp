@@ -22,24 +22,45 @@ constexpr std::array<Column, 6> kColumns{{
 
 }  // namespace
 
+// A lane's address is its target plus `shift`, less `stride` for each lane before it.
+GPUMEM_LANE_LOOPS model::Cost Tally::ask_model(Shape shape, const Targets& targets, Address shift,
+                                               uint64_t stride) {
+  model::Request request;
+  request.space = shape.space;
+  request.op = shape.op;
+  request.width = shape.width;
+  request.active = shape.lanes;
+  for (int lane = 0; lane < kLanes; ++lane, shift -= stride) {
+    request.address[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
+  }
+  return model::cost_of(request);
+}
+
+GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& targets, Address shift) {
+  PerLane<uint32_t> offsets;
+  for (int lane = 0; lane < kLanes; ++lane)
+    offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
+  const uint64_t key = hash(uint64_t{offsets[0]} << 32 | offsets[kLanes - 1],
+                            shape.lanes + shape.width + static_cast<int>(shape.op));
+  Answer& answer = answers_[key % kAnswers];
+  if (answer.shape != shape || answer.offsets != offsets)
+    answer = {shape, offsets, ask_model(shape, targets, shift, 0)};
+  return answer.cost;
+}
+
 void Tally::count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op,
                   Region part) {
   if (lanes == 0 || weight == 0) return;
   AddressSpace& memory = warp.block.memory;
-  const std::byte* origin = space == model::Space::shared ? memory.shared() : nullptr;
-  if (space == model::Space::local) origin = memory.stack(warp.thread(0));
-  const uint64_t stride = space == model::Space::local ? memory.stack_size() : 0;
-
-  model::Request request;
-  request.space = space;
-  request.op = op;
-  request.width = static_cast<int>(part.bytes);
-  request.active = lanes;
-  const Address shift = part.address - reinterpret_cast<Address>(origin);
-  for (int lane = 0; lane < kLanes; ++lane) {
-    request.address[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift - lane * stride;
-  }
-  const model::Cost cost = model::cost_of(request);
+  const Shape shape{space, op, static_cast<int>(part.bytes), lanes};
+  const auto shift_from = [&](const std::byte* origin) {
+    return part.address - reinterpret_cast<Address>(origin);
+  };
+  const model::Cost cost =
+      space == model::Space::shared ? shared_cost(shape, targets, shift_from(memory.shared()))
+      : space == model::Space::global
+          ? ask_model(shape, targets, part.address, 0)
+          : ask_model(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size());
 
   const model::Op direction = op == model::Op::store ? op : model::Op::load;
   Sum& sum = lines_[warp.line()][static_cast<size_t>(space)][static_cast<size_t>(direction)];

@@ -26,6 +26,27 @@ class Tally {
   };
   using LoadsAndStores = std::array<Sum, 2>;
 
+  struct Shape {
+    model::Space space;
+    model::Op op;
+    int width;
+    Mask lanes;
+
+    bool operator==(const Shape&) const = default;
+  };
+
+  // Every block and every round of a loop makes the same shared requests, so the model's answers are kept.
+  struct Answer {
+    Shape shape;
+    PerLane<uint32_t> offsets;
+    model::Cost cost;
+  };
+  static constexpr size_t kAnswers = 2048;
+
+  static model::Cost ask_model(Shape shape, const Targets& targets, Address shift, uint64_t stride);
+  model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
+
+  std::vector<Answer> answers_{kAnswers};
   std::vector<std::array<LoadsAndStores, 3>> lines_;  // by model::Space
 };
 

@@ -156,19 +156,24 @@ void copy_to_shared(Decoder& d, size_t operands) {
       std::memset(staging.values[lane], 0, model::kWidestLane);
     }
     Targets sources{};
+    PerLane<std::byte*> values = staging.values;
     for (Access part = from; part.bytes > 0; --part.bytes) {
       if (lanes_by_size[part.bytes] == 0) continue;
       const Targets found = block.memory.locate(warp, part, lanes_by_size[part.bytes]);
       sources.global |= found.global;
       for (const int lane : LanesOf{lanes_by_size[part.bytes]}) {
         sources.host[lane] = found.host[lane];
-        std::memcpy(staging.values[lane], found.host[lane], part.bytes);
+        if (part.bytes == to.bytes) {
+          values[lane] = found.host[lane];
+        } else {
+          std::memcpy(values[lane], found.host[lane], part.bytes);
+        }
       }
     }
     block.tally.count(warp, sources, model::Space::global, sources.global, model::Op::load, {0, to.bytes});
 
     const Targets targets = block.memory.locate(warp, to, warp.active);
-    block.shadow.write(warp, targets, to.bytes, staging.values, Manner::asynchronous);
+    block.shadow.write(warp, targets, to.bytes, values, Manner::asynchronous);
     for (const int lane : LanesOf{warp.active})
       block.copies.add(warp.thread(lane), shared_region(warp, targets, lane, to.bytes));
   });

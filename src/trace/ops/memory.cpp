@@ -78,8 +78,9 @@ struct Transfer {
   void count(Warp& warp, const Targets& targets) const {
     if (!is_counted) return;
     Tally& tally = warp.block.tally;
-    tally.count(warp, targets, model::Space::global, targets.global, op, {0, access.bytes});
-    tally.count(warp, targets, model::Space::local, targets.local, op, {0, access.bytes});
+    const Region whole{0, access.bytes};
+    if (targets.global != 0) tally.count(warp, targets, model::Space::global, targets.global, op, whole);
+    if (targets.local != 0) tally.count(warp, targets, model::Space::local, targets.local, op, whole);
     for (const Region part : shared.issued)
       tally.count(warp, targets, model::Space::shared, targets.shared, op, part);
   }
