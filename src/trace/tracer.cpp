@@ -11,24 +11,14 @@
 namespace gpumem::trace {
 namespace {
 
-constexpr uint64_t kMostThreads = 1024;
-constexpr Dim3 kLargestGrid{INT32_MAX, UINT16_MAX, UINT16_MAX};
-
 const Launch& launch_of(const Work& work) {
   if (const auto* launch = std::get_if<Launch>(&work)) return *launch;
   throw Unsupported("a library call has no PTX to trace");
 }
 
-bool is_within(Dim3 extent, Dim3 limit) {
-  return extent.x - 1 < limit.x && extent.y - 1 < limit.y && extent.z - 1 < limit.z;
-}
-
 void check_fit(const Launch& launch, const Program& program, const Device& device) {
-  if (!is_within(launch.grid, kLargestGrid) ||
-      !is_within(launch.block, {kMostThreads, kMostThreads, kMostThreads}) ||
-      launch.block.volume() > kMostThreads) {
-    throw Unsupported("no card can launch a grid or block of this size");
-  }
+  if (const std::string reason = launch.beyond_limits(); !reason.empty()) throw Unsupported(reason);
+  if (launch.grid.volume() == 0 || launch.block.volume() == 0) throw Unsupported("the launch has no threads");
   const uint64_t limit = std::min(device.shared_bytes_per_block, kSharedWindow / 2);
   if (launch.shared_bytes > limit || program.static_shared_bytes() + launch.shared_bytes > limit) {
     throw Unsupported(fmt::format("it needs {} bytes of shared memory, and a block can have {}",

@@ -62,6 +62,12 @@ TEST_F(TraceCooperation, BytesOfOneWordAreNoRace) {
   EXPECT_EQ(read<uint8_t>(reversed), std::vector(bytes.rbegin(), bytes.rend()));
 }
 
+TEST_F(TraceCooperation, UnwrittenValuesMayBeDropped) {
+  const BufferId out = zeros<int>(1);
+  run("sum_of_four", {2}, {32}, {out, buffer<int>({1, 2, 3, 4}), 0});
+  EXPECT_EQ(read<int>(out)[0], 10);
+}
+
 TEST_F(TraceCooperation, Softmax) {
   std::vector<float> values = random<float>(70);
   const BufferId out = zeros<float>(70);

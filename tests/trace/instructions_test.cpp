@@ -40,6 +40,7 @@ TEST_F(TraceInstructions, Bits) {
           {"bfe.s32 d, 0x0a0, 4, 4", -6},
           {"bfe.u32 d, 0xf0000000, 30, 8", 3},
           {"bfi.b32 d, 0xff, 0x1001, 4, 4", 0x10F1},
+          {"bmsk.clamp.b32 d, 28, 40", 0xF0000000},
           {"bfind.s32 d, -16", 3},
           {"bfind.shiftamt.u32 d, 1", 31},
           {"clz.b64 d, 1", 63},

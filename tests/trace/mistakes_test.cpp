@@ -54,6 +54,8 @@ TEST_F(TraceMistakes, AStoreOutOfBoundsNeverHappens) {
 TEST_F(TraceMistakes, UnwrittenSharedMemory) {
   expect_defect("unwritten", "reads unwritten shared memory at offset 256 of 'tile'");
   expect_defect("written_by_first_block_only", "block (1,0,0) reads unwritten");
+  expect_defect("summed_by_shuffles", "thread (31,0,0) of block (0,0,0) reads unwritten");
+  expect_defect("steers_a_branch", "reads unwritten");
   expect_defect("uncleared_bins", "reads unwritten");
 }
 

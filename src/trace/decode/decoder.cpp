@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "trace/decode/effects.hpp"
 #include "trace/machine/warp.hpp"
 #include "trace/ops/opcodes.hpp"
 
@@ -48,7 +49,12 @@ void Decoder::decode(const ptx::Statement& statement) {
   operand_taken_.assign(operand_count(), false);
   temporaries_taken_ = 0;
   next_step_ = {.line = line_of(statement.source), .starts_instruction = statement.line != 0};
-  decode_guard();
+  next_step_.flow = program_.flows.size();
+  const DataFlow& flow = program_.flows.emplace_back(data_flow());
+  const bool changes_guard =
+      std::ranges::count(flow.outputs, flow.guard) > 0;  // which later steps still need
+  next_step_.guard = changes_guard ? copy(temporary(), flow.guard) : flow.guard;
+  next_step_.guard_inversion = flow.guard_inversion;
 
   const size_t first_step = program_.steps.size();
   try {
@@ -63,19 +69,27 @@ void Decoder::decode(const ptx::Statement& statement) {
   if (next_step_.starts_instruction) emit([](Warp&) {});
 }
 
-void Decoder::decode_guard() {
-  if (!statement_->guard) return;
-  const ptx::Operand& guard = *statement_->guard;
-  if (guard.kind != Kind::reg)
-    ptx::malformed(statement_->line, fmt::format("{} is no predicate", guard.name));
-  Reg reg = routine_->first_register + guard.index;
-  if (operand_count() > 0) {  // a step must not change the guard of the next
-    for_each_item(statement_->operands[0], [&](const ptx::Operand& item) {
-      if (item.kind == Kind::reg && item.index == guard.index) reg = copy(temporary(), reg);
+DataFlow Decoder::data_flow() {
+  DataFlow flow{.rule = flow_rule(*statement_)};
+  const ptx::Operand* written = result_operand(*statement_);
+  for (const ptx::Operand& operand : statement_->operands) {
+    for_each_item(operand, [&](const ptx::Operand& item) {
+      if (item.kind == Kind::reg) {
+        (&operand == written ? flow.outputs : flow.inputs).push_back(routine_->first_register + item.index);
+      } else if (&operand != written) {
+        flow.inputs.push_back(
+            constant(item.kind == Kind::integer && flow.rule > DataFlow::Rule::decisive ? item.value : 0));
+      }
     });
   }
-  next_step_.guard = reg;
-  next_step_.guard_inversion = guard.negated ? kAllLanes : 0;
+  if (flow.rule > DataFlow::Rule::decisive) flow.inputs.resize(3, constant(0));
+  if (const std::optional<ptx::Operand>& guard = statement_->guard) {
+    if (guard->kind != Kind::reg)
+      ptx::malformed(statement_->line, fmt::format("{} is no predicate", guard->name));
+    flow.guard = routine_->first_register + guard->index;
+    flow.guard_inversion = guard->negated ? kAllLanes : 0;
+  }
+  return flow;
 }
 
 LineId Decoder::line_of(ptx::SourcePosition position) {

@@ -70,7 +70,8 @@ class Decoder {
 
  private:
   void decode(const ptx::Statement& statement);
-  void decode_guard();
+
+  DataFlow data_flow();
   Reg result(const ptx::Operand& operand);
   Reg new_register(Type type = {DType::u64});
   LineId line_of(ptx::SourcePosition position);

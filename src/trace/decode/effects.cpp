@@ -26,8 +26,20 @@ const ptx::Operand* result_operand(const Statement& statement) {
   const bool has_none =
       is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
       (is_one_of(statement, {"bar", "barrier"}) && !statement.has("red")) ||
-      statement.opcode == "mbarrier";  // or none that an address could be made of
+      (statement.opcode == "mbarrier" && !statement.has("arrive") && !statement.has("arrive_drop") &&
+       !statement.has("try_wait") && !statement.has("test_wait"));
   return has_none || statement.operands.empty() ? nullptr : statement.operands.data();
+}
+
+DataFlow::Rule flow_rule(const Statement& statement) {
+  using enum DataFlow::Rule;
+  if (statement.opcode == "selp") return select;
+  if (statement.opcode == "prmt") return permutation;
+  if (statement.opcode == "and" && statement.has("pred")) return conjunction;
+  if (statement.opcode == "or" && statement.has("pred")) return disjunction;
+  const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
+                                                 "match", "redux", "mma", "movmatrix"});
+  return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 
 bool may_read(const Statement& statement, ptx::Space space) {

@@ -1,13 +1,15 @@
 #pragma once
 
-// What a statement does, as far as the passes that predict ptxas need to know.
+// What a statement does, as far as the passes over a function need to know.
 
-#include "trace/ptx/syntax.hpp"
+#include "trace/machine/program.hpp"
 
 namespace gpumem::trace {
 
 // The operand that it writes, or null.
 const ptx::Operand* result_operand(const ptx::Statement& statement);
+
+DataFlow::Rule flow_rule(const ptx::Statement& statement);
 
 // Calls `visit` with the index of each register in the operand.
 template <class Visit>

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "trace/machine/faults.hpp"
 #include "trace/machine/warp.hpp"
@@ -129,8 +130,8 @@ void AddressSpace::reject(const Warp& warp, int lane, const Access& access, Wind
       place = offset + ", which is read-only";
     }
   }
-  throw Defect(warp.describe(lane, fmt::format("{} {} byte{} {}", access.writes ? "writes" : "reads",
-                                               access.bytes, access.bytes == 1 ? "" : "s", place)));
+  throw Defect(warp.describe(lane, fmt::format("{} {} {}", access.writes ? "writes" : "reads",
+                                               counted(access.bytes, "byte"), place)));
 }
 
 std::string AddressSpace::describe_shared(uint64_t offset) const {

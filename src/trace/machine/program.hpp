@@ -21,6 +21,22 @@ constexpr Reg kNoReg = ~0U;
 
 using LineId = uint16_t;  // an index into Program::lines
 
+// How one instruction's results depend on its operands. See doubts.hpp.
+struct DataFlow {
+  enum class Rule {
+    mixture,   // on all of them
+    decisive,  // the operands have effects beyond the lane's registers
+    select,
+    conjunction,  // of predicates
+    disjunction,
+    permutation,
+  };
+  Rule rule = Rule::mixture;
+  std::vector<Reg> inputs, outputs;
+  Reg guard = kNoReg;
+  Mask guard_inversion = 0;
+};
+
 // A PTX instruction becomes one step or a few. Each acts on the warp's active lanes.
 struct Step {
   std::function<void(Warp&)> run;
@@ -28,6 +44,7 @@ struct Step {
   Mask guard_inversion = 0;
   LineId line = 0;
   bool starts_instruction = false;
+  uint32_t flow = 0;  // an index into Program::flows
 };
 
 // A register that keeps one value throughout a launch: a literal, %tid.x.
@@ -80,6 +97,7 @@ struct SourceLine {
 
 struct Program {
   std::vector<Step> steps;
+  std::vector<DataFlow> flows;
   std::vector<uint32_t> labels;   // the step at each
   std::vector<Routine> routines;  // the kernel first
   Reg registers = 0;

@@ -81,12 +81,6 @@ void Shadow::race(const Actor& actor, std::string_view does, uint64_t offset, St
 
 void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
   const int thread = reader.stamp.agent;
-  if (!ordering_.common().is_of_this_block(cell.write)) {
-    if (unwritten_read_) return;
-    unwritten_read_ = reader.warp.describe(
-        thread % kLanes, "reads unwritten shared memory at " + block_.memory.describe_shared(offset));
-    return;
-  }
   if (ordering_.precedes(cell.write, thread) || cell.manner == Manner::compare_and_swap ||
       (is_atomic(cell.manner) && is_atomic(reader.manner))) {
     return;
@@ -172,12 +166,13 @@ Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLa
   return 0;
 }
 
-void Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
+bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
   if (manner == Manner::plain && ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
                                   (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
                                   (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
-    return;
+    return false;
   }
+  bool met_unwritten = false;
   Actor reader = actor(warp, manner);
   const Ordering::Common common = ordering_.common();
   const bool acquires = is_atomic(manner) && block_.program.has_fences;
@@ -186,11 +181,16 @@ void Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
     if (acquires)
       ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
     for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
-      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write))
+      if (!common.is_of_this_block(cell.write)) {
+        met_unwritten = true;
+        if (manner != Manner::plain) suspect(warp, lane, reader.stamp.line, at.address);
+      } else if (!common.knows(cell.write)) {
         check_read(cell, at.address, reader);
+      }
       if (!is_atomic(manner)) note_read(cell, reader.stamp);
     });
   }
+  return met_unwritten;
 }
 
 // False if the write only echoes another thread's.
@@ -264,6 +264,19 @@ void Shadow::settle(Region region, int thread, int agent) {
     std::map<int, Stamp>& echoes = echoes_[&cell];
     if (const auto own = echoes.find(thread); own != echoes.end()) land(own->second);
   });
+}
+
+bool Shadow::is_any_written(Region region) {
+  bool written = false;
+  for_each_cell(
+      region, [&](Cell& cell, Region /*at*/) { written |= ordering_.common().is_of_this_block(cell.write); });
+  return written;
+}
+
+void Shadow::suspect(const Warp& warp, int lane, LineId line, uint64_t offset) {
+  if (unwritten_read_) return;
+  unwritten_read_ =
+      warp.describe(lane, line, "reads unwritten shared memory at " + block_.memory.describe_shared(offset));
 }
 
 void Shadow::throw_if_unwritten_was_read() const {

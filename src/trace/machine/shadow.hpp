@@ -27,14 +27,18 @@ class Shadow {
   void start_block(bool forget_stamps);
 
   // Each acts on the lanes whose target is in shared memory, and throws Race.
-  void read(const Warp& warp, const Targets& targets, Region part, Manner manner);
+  // A plain read gives true if it met unwritten memory; any other calls suspect().
+  bool read(const Warp& warp, const Targets& targets, Region part, Manner manner);
   void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
              Manner manner);  // also stores the values
 
   // The copy that `thread` started on `region` is done, and counts as an access by `agent` now.
   void settle(Region region, int thread, int agent);
 
-  // A read of unwritten memory waits for this call, since a later write may yet show it to be a race.
+  bool is_any_written(Region region);
+
+  // A read of unwritten memory is not thrown at once, since a later write may yet show it to be a race.
+  void suspect(const Warp& warp, int lane, LineId line, uint64_t offset);
   void throw_if_unwritten_was_read() const;
 
  private:

@@ -29,8 +29,8 @@ uint64_t Warp::stack_top() const {
   return frame() + (path_.call ? *path_.call->callee : program_.routines[0]).frame_bytes;
 }
 
-std::string Warp::describe(int lane, std::string_view does) const {
-  return fmt::format("{}: {} of {} {}", program_.lines[line()].name(), block.thread_name(thread(lane)),
+std::string Warp::describe(int lane, LineId at, std::string_view does) const {
+  return fmt::format("{}: {} of {} {}", program_.lines[at].name(), block.thread_name(thread(lane)),
                      block.name(), does);
 }
 
@@ -43,6 +43,7 @@ std::string Warp::describe_position(std::string_view does) {
 
 void Warp::start() {
   live_ = present_;
+  doubts.clear();
   others_.assign(1, {.lanes = live_});
   stop_polling();
 }
@@ -84,6 +85,7 @@ void Warp::run_path() {
   while (path_.next < stop_at_) {
     const Step& step = steps_[path_.next++];
     block.instructions += static_cast<uint64_t>(step.starts_instruction);
+    if (doubts.any() && step.starts_instruction) doubts.follow(*this, program_.flows[step.flow], path_.lanes);
     active = path_.lanes;
     if (step.guard != kNoReg) active &= registers_[step.guard].true_lanes() ^ step.guard_inversion;
     if (active != 0) step.run(*this);

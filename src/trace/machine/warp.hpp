@@ -7,7 +7,7 @@
 
 #include <span>
 
-#include "trace/machine/program.hpp"
+#include "trace/machine/doubts.hpp"
 
 namespace gpumem::trace {
 
@@ -31,6 +31,7 @@ class Warp {
   const int index;
   Mask active = 0;     // the lanes that the current step applies to
   Register offered{};  // what each lane brought to its last meeting
+  Doubts doubts;
 
   Register& operator[](Reg reg) { return registers_[reg]; }
   int thread(int lane) const { return index * kLanes + lane; }
@@ -41,7 +42,8 @@ class Warp {
   uint64_t stack_top() const;
 
   // "copy.cu:12: thread (5,0,0) of block (1,0,0) " and then `does`.
-  std::string describe(int lane, std::string_view does) const;
+  std::string describe(int lane, std::string_view does) const { return describe(lane, line(), does); }
+  std::string describe(int lane, LineId at, std::string_view does) const;
 
   void start();
 

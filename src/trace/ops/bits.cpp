@@ -76,6 +76,15 @@ void insert_field(Decoder& d) {
   d.compute(d.result(), by_width(d.take_type(), make), {d.source(1), d.source(2), d.source(3), d.source(4)});
 }
 
+void make_mask(Decoder& d) {
+  d.ignore({"b32"});
+  const auto mask = [](uint32_t start, uint32_t length, uint32_t kept) {
+    return kShiftLeft(low_ones<uint32_t>(length & kept), start & kept);
+  };
+  d.compute(d.result(), lanewise<uint32_t, uint32_t, uint32_t>(mask),
+            {d.source(1), d.source(2), d.constant(d.take_from<uint32_t>({{"wrap", 31}, {"clamp", ~0U}}))});
+}
+
 void find_highest_bit(Decoder& d) {
   const auto find = []<class T>(T a, T as_shift) -> uint32_t {
     const auto bits = static_cast<std::make_unsigned_t<T>>(std::cmp_less(a, 0) ? ~a : a);
@@ -144,6 +153,7 @@ Opcodes bit_opcodes() {
       {"shf", funnel_shift},
       {"bfe", extract_field},
       {"bfi", insert_field},
+      {"bmsk", make_mask},
       {"bfind", find_highest_bit},
       {"fns", find_nth_set_bit},
       {"prmt", permute_bytes},

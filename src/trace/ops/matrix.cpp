@@ -51,14 +51,15 @@ struct Matrices {
     return targets;
   }
 
-  // Calls `move` with each half word of the registers, and the place in `row_bytes` that belongs to it.
+  // Calls `move` with a register, a lane, a half of its word, and the place in `row_bytes` that belongs to
+  // it.
   template <class Move>
   void for_each_element(Warp& warp, const PerLane<std::byte*>& row_bytes, Move move) const {
     for (size_t matrix = 0; matrix < registers.size(); ++matrix) {
       auto* halves = reinterpret_cast<std::byte*>(warp[registers[matrix]].low.data());
       for (int i = 0; i < 2 * kLanes; ++i) {
         const auto [row, column] = place_of(i / 2, i % 2, transposed);
-        move(halves + 2 * i, row_bytes[matrix * kRows + row] + 2 * column);
+        move(registers[matrix], i / 2, halves + 2 * i, row_bytes[matrix * kRows + row] + 2 * column);
       }
     }
   }
@@ -73,9 +74,12 @@ struct Matrices {
 void load_matrices(Decoder& d) {
   emit_for_whole_warp(d, [matrices = Matrices(d, d.results(), false)](Warp& warp) {
     const Targets targets = matrices.locate_and_count(warp);
-    warp.block.shadow.read(warp, targets, {0, kRowBytes}, Manner::plain);
+    const bool met_unwritten = warp.block.shadow.read(warp, targets, {0, kRowBytes}, Manner::plain);
     matrices.for_each_element(warp, targets.host,
-                              [](std::byte* half, std::byte* element) { std::memcpy(half, element, 2); });
+                              [&](Reg reg, int lane, std::byte* half, std::byte* element) {
+                                std::memcpy(half, element, 2);
+                                if (met_unwritten) warp.doubts.check_load(warp, reg, lane, element, 2);
+                              });
   });
 }
 
@@ -83,8 +87,9 @@ void store_matrices(Decoder& d) {
   emit_for_whole_warp(d, [matrices = Matrices(d, d.sources(1), true)](Warp& warp) {
     const Targets targets = matrices.locate_and_count(warp);
     const Staging staging;
-    matrices.for_each_element(warp, staging.values,
-                              [](std::byte* half, std::byte* element) { std::memcpy(element, half, 2); });
+    matrices.for_each_element(warp, staging.values, [](Reg, int, std::byte* half, std::byte* element) {
+      std::memcpy(element, half, 2);
+    });
     warp.block.shadow.write(warp, targets, kRowBytes, staging.values, Manner::plain);
   });
 }

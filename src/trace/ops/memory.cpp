@@ -85,6 +85,18 @@ struct Transfer {
       tally.count(warp, targets, model::Space::shared, targets.shared, op, part);
   }
 
+  void check_shared_read(Warp& warp, const Targets& targets) const {
+    bool met_unwritten = false;
+    for (const Region part : shared.used)
+      met_unwritten |= warp.block.shadow.read(warp, targets, part, manner);
+    for (size_t i = 0; met_unwritten && i < registers.size(); ++i) {
+      for (const int lane : LanesOf{targets.shared}) {
+        warp.doubts.check_load(warp, registers[i], lane, targets.host[lane] + i * element_bytes,
+                               element_bytes);
+      }
+    }
+  }
+
   uint64_t element_bytes;
   std::vector<Reg> registers;
   model::Op op;
@@ -102,10 +114,7 @@ void load(Decoder& d) {
   d.emit([transfer, wide, read = wide ? gather_for<int64_t>(type) : gather_for<int32_t>(type)](Warp& warp) {
     const Targets targets = warp.block.memory.locate(warp, transfer.access, warp.active);
     transfer.count(warp, targets);
-    if (targets.shared != 0) {
-      for (const Region part : transfer.shared.used)
-        warp.block.shadow.read(warp, targets, part, transfer.manner);
-    }
+    if (targets.shared != 0) transfer.check_shared_read(warp, targets);
     Register values;
     for (size_t i = 0; i < transfer.registers.size(); ++i) {
       read(values, targets.host, i * transfer.element_bytes);
@@ -114,7 +123,7 @@ void load(Decoder& d) {
     if (transfer.may_spin) {
       const int lane = first_lane(warp.active);
       warp.poll(reinterpret_cast<Address>(targets.host[lane]) ^ uint64_t{values.low[lane]} << 32,
-                kPatienceWithLoads);
+                transfer.manner == Manner::atomic ? kPatienceWithLocks : kPatienceWithLoads);
     }
   });
 }

@@ -44,11 +44,18 @@ void shuffle(Decoder& d) {
       {special_register(d, "%laneid"), d.source(2), d.source(3), d.constant(static_cast<int>(mode))});
   const Reg value = d.source(1, d.take_type());
   emit_meeting(d, Members(d).reg, value,
-               [chosen, results = value_and_predicate(d)](Warp& warp, const Meeting&) {
+               [chosen, value, results = value_and_predicate(d)](Warp& warp, const Meeting&) {
                  for (const int lane : LanesOf{warp.active}) {
                    const int from = warp[chosen].get<int>(lane);
                    warp[results.first].low[lane] = warp.offered.low[from < 0 ? lane : from];
                    warp[results.second].set(lane, from >= 0);
+                 }
+                 if (!warp.doubts.any()) return;
+                 const PerLane<Doubts::Origin> offered = warp.doubts[value];
+                 for (const int lane : LanesOf{warp.active}) {
+                   const int from = warp[chosen].get<int>(lane);
+                   warp.doubts[results.first][lane] = offered[from < 0 ? lane : from];
+                   warp.doubts[results.second][lane] = {};
                  }
                });
 }

@@ -148,6 +148,17 @@ __global__ void reverse_bytes(unsigned char* bytes) {
     reinterpret_cast<unsigned*>(bytes)[threadIdx.x] = reinterpret_cast<unsigned*>(staged)[threadIdx.x];
 }
 
+// Most lanes read entries that nobody wrote, and none of those reaches the result.
+__global__ void sum_of_four(int* out, const int* in, int use_bias) {
+  __shared__ int parts[32], bias;
+  if (threadIdx.x < 4) parts[threadIdx.x] = in[threadIdx.x];
+  if (threadIdx.x == 0 && use_bias != 0) bias = in[4];
+  __syncthreads();
+  int sum = parts[threadIdx.x];
+  for (int gap = 2; gap > 0; gap /= 2) sum += __shfl_down_sync(~0U, sum, gap);
+  if (threadIdx.x == 0) *out = sum + (use_bias != 0 ? bias : 0);
+}
+
 __global__ void softmax(float* out, const float* in) {
   __shared__ float total;
   if (threadIdx.x == 0) total = 0;

@@ -50,6 +50,22 @@ __global__ void written_by_first_block_only(int* data) {
   data[threadIdx.x] = tile[63 - threadIdx.x];  // written_by_first_block_only
 }
 
+__global__ void summed_by_shuffles(int* data) {
+  __shared__ int parts[32];
+  if (threadIdx.x < 31) parts[threadIdx.x] = 1;
+  __syncthreads();
+  int sum = parts[threadIdx.x % 32];  // summed_by_shuffles
+  for (int gap = 16; gap > 0; gap /= 2) sum += __shfl_down_sync(~0U, sum, gap);
+  if (threadIdx.x == 0) *data = sum;
+}
+
+__global__ void steers_a_branch(int* data) {
+  __shared__ int flags[64];
+  if (data[0] != 0) flags[threadIdx.x] = 1;
+  __syncthreads();
+  if (flags[63 - threadIdx.x] == 5) data[0] = 1;  // steers_a_branch
+}
+
 __global__ void uncleared_bins(int* data) {
   __shared__ int bins[4];
   data[threadIdx.x] = atomicAdd(&bins[threadIdx.x % 4], 1);  // uncleared_bins
