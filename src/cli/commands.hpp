@@ -5,6 +5,7 @@
 namespace gpumem::cli {
 
 Command run_command();
+Command trace_command();
 Command explain_command();
 Command layout_command();
 Command list_command();
@@ -12,7 +13,8 @@ Command devices_command();
 
 // In the order that --help lists them.
 inline std::vector<Command> all_commands() {
-  return {run_command(), explain_command(), layout_command(), list_command(), devices_command()};
+  return {run_command(),    trace_command(), explain_command(),
+          layout_command(), list_command(),  devices_command()};
 }
 
 }  // namespace gpumem::cli

@@ -20,7 +20,12 @@ ExitStatus run(const RunOptions& options) {
   if (options.timeout)
     settings.timeout_seconds = located("--timeout", [&] { return parse_timeout(*options.timeout); });
   settings.counters = options.counters;
-  return options.carry_out(config, nominal_device(), gpu_job(options.device));
+  try {
+    return options.carry_out(config, nominal_device(), gpu_job(options.device));
+  } catch (const NoGpuError& error) {
+    throw NoGpuError(error.what() +
+                     std::string("\n'gpumem trace' takes the same selection and needs no GPU."));
+  }
 }
 
 }  // namespace

@@ -18,17 +18,27 @@ Owned<CUevent> make_event() {
 GraphStopwatch::GraphStopwatch(Stream& stream, std::string uuid)
     : stream_(stream), uuid_(std::move(uuid)), start_(make_event()), stop_(make_event()) {}
 
+// Inside a graph, the driver gives some copies to a copy engine, which is a fifth slower than the kernel that
+// a plain call gets; small plain calls wait for the host. A ceiling must be the faster of the two.
 Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindings> launches,
                                          size_t untimed) {
-  const auto record = [&](const Owned<CUevent>& event) {
-    CU_CALL(cuEventRecordWithFlags, event.get(), stream_.handle(), CU_EVENT_RECORD_EXTERNAL);
+  const auto enqueue = [this, work, untimed,
+                        all = std::vector(launches.begin(), launches.end())](unsigned flags) {
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (i == untimed) CU_CALL(cuEventRecordWithFlags, start_.get(), stream_.handle(), flags);
+      stream_.enqueue(work, all[i]);
+    }
+    CU_CALL(cuEventRecordWithFlags, stop_.get(), stream_.handle(), flags);
   };
+  Batch graph = timed(captured([&] { enqueue(CU_EVENT_RECORD_EXTERNAL); }));
+  if (!std::holds_alternative<MemcpyCall>(work)) return graph;
+  const Batch calls = timed([enqueue] { enqueue(CU_EVENT_RECORD_DEFAULT); });
+  return std::min(calls(), calls()) < 0.98 * std::min(graph(), graph()) ? calls : graph;
+}
+
+GraphStopwatch::Enqueue GraphStopwatch::captured(const Enqueue& enqueue) {
   CU_CALL(cuStreamBeginCapture, stream_.handle(), CU_STREAM_CAPTURE_MODE_RELAXED);
-  for (size_t i = 0; i < launches.size(); ++i) {
-    if (i == untimed) record(start_);
-    stream_.enqueue(work, launches[i]);
-  }
-  record(stop_);
+  enqueue();
   CUgraph captured = nullptr;
   CU_CALL(cuStreamEndCapture, stream_.handle(), &captured);
   const Owned<CUgraph> graph(captured, CU_FUNCTION(cuGraphDestroy));
@@ -36,7 +46,13 @@ Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindi
   CUgraphExec instance = nullptr;
   CU_CALL(cuGraphInstantiateWithFlags, &instance, captured, 0);
   return [this, runnable = Owned<CUgraphExec>(instance, CU_FUNCTION(cuGraphExecDestroy))] {
-    stream_.run_labelled([&] { CU_CALL(cuGraphLaunch, runnable.get(), stream_.handle()); });
+    CU_CALL(cuGraphLaunch, runnable.get(), stream_.handle());
+  };
+}
+
+Stopwatch::Batch GraphStopwatch::timed(Enqueue enqueue) {
+  return [this, enqueue = std::move(enqueue)] {
+    stream_.run_labelled(enqueue);
     float milliseconds = 0;
     CU_CALL(cuEventElapsedTime, &milliseconds, start_.get(), stop_.get());
     return 1000.0 * milliseconds;

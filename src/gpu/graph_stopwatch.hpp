@@ -17,6 +17,11 @@ class GraphStopwatch final : public Stopwatch {
   Clocks clocks() override;
 
  private:
+  using Enqueue = std::function<void()>;
+
+  Enqueue captured(const Enqueue& enqueue);
+  Batch timed(Enqueue enqueue);
+
   Stream& stream_;
   std::string uuid_;
   Owned<CUevent> start_, stop_;

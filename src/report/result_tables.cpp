@@ -7,7 +7,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
-#include <set>
+#include <ranges>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -72,7 +72,7 @@ std::vector<Figure> time_figures(Rows rows) {
       figure("cycles", [](const Row& row) { return number(row.cycles, "{:.2f}"); }),
       figure("predicted", [](const Row& row) { return number(row.predicted_cycles, "{:.2f}"); }),
       figure("B/cycle", [](const Row& row) { return number(row.bytes_per_cycle, "{:.1f}"); }),
-      figure("predicted sectors", [](const Row& row) { return number(row.predicted_sectors, "{:.3g}"); }),
+      figure("model sectors", [](const Row& row) { return number(row.predicted_sectors, "{:.3g}"); }),
       figure("µs",
              [](const Row& row) {
                return row.time_us && !row.cycles ? four_digits(row.time_us->value) : Cell{};
@@ -99,7 +99,6 @@ std::vector<Figure> resource_figures() {
        [](const Row& row) {
          return Cell{row.resources.occupancy ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy) : ""};
        }},
-      {{""}, marks},
   };
 }
 
@@ -126,7 +125,7 @@ std::vector<Figure> traffic_figures(Rows rows) {
         }};
   };
   const auto megabytes = [](const std::optional<uint64_t>& bytes) {
-    return Cell{bytes ? fmt::format("{:.1f}", static_cast<double>(*bytes) / 1e6) : ""};
+    return bytes ? four_digits(static_cast<double>(*bytes) / 1e6) : Cell{};
   };
   return {
       count("global ld", &Traffic::global_load_sectors),
@@ -143,12 +142,23 @@ std::vector<Figure> traffic_figures(Rows rows) {
 
 bool has_figures(const Row& row) { return row.status == Status::ok || row.status == Status::unchecked; }
 
-// A table whose lines begin with a row's point and variant.
+// Of rows that all have the same parameters, those that have one value throughout.
+Params constant_params(Rows rows) {
+  Params constant = rows.front().params;
+  std::erase_if(constant, [&](const auto& pair) {
+    return std::ranges::any_of(rows,
+                               [&](const Row& row) { return row.params.at(pair.first) != pair.second; });
+  });
+  return constant;
+}
+
+// A table whose lines begin with the parameters that vary, and the variant.
 class KeyedTable {
  public:
   explicit KeyedTable(Rows rows) {
-    for (const Row& row : rows) {
-      for (const auto& [name, value] : row.params) names_.insert(name);
+    const Params constant = constant_params(rows);
+    for (const auto& [name, value] : rows.front().params) {
+      if (!constant.contains(name)) names_.push_back(name);
     }
     for (const std::string& name : names_) table.columns.push_back({name});
     table.point_columns = names_.size();
@@ -157,8 +167,7 @@ class KeyedTable {
 
   Table::Line& add_line(const Row& row) {
     Table::Line& line = table.lines.emplace_back();
-    for (const std::string& name : names_)
-      line.cells.push_back({row.params.contains(name) ? row.params.at(name) : "", Ink::cyan});
+    for (const std::string& name : names_) line.cells.push_back({row.params.at(name), Ink::cyan});
     line.cells.push_back({row.variant});
     return line;
   }
@@ -166,7 +175,7 @@ class KeyedTable {
   Table table;
 
  private:
-  std::set<std::string> names_;
+  std::vector<std::string> names_;
 };
 
 Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
@@ -221,14 +230,14 @@ Table line_table(Rows rows) {
 bool is_counted(const Row& row) { return row.traffic.global_load_sectors.has_value(); }
 bool is_timed(const Row& row) { return row.time_us.has_value(); }
 
-}  // namespace
-
-std::vector<Table> tables_of(Rows rows) {
+std::vector<Table> tables_of_like_rows(Rows rows) {
   std::vector<Table> tables;
   const bool counts = std::ranges::any_of(rows, is_counted);
   if (!counts || std::ranges::any_of(rows, is_timed)) {
     std::vector<Figure> figures = time_figures(rows);
-    std::ranges::copy(resource_figures(), std::back_inserter(figures));
+    // One block that times itself says nothing of occupancy.
+    if (!rows.front().predicted_cycles) std::ranges::copy(resource_figures(), std::back_inserter(figures));
+    figures.push_back({{""}, marks});
     tables.push_back(figure_table(rows, figures, true));
   }
   if (counts) {
@@ -237,6 +246,21 @@ std::vector<Table> tables_of(Rows rows) {
     tables.push_back(figure_table(rows, figures, tables.empty()));
   }
   if (Table lines = line_table(rows); !lines.lines.empty()) tables.push_back(std::move(lines));
+  tables.front().caption = format_params(constant_params(rows));
+  return tables;
+}
+
+}  // namespace
+
+std::vector<Table> tables_of(Rows rows) {
+  std::vector<Table> tables;
+  while (!rows.empty()) {
+    const auto unlike = std::ranges::find_if(rows, [&](const Row& row) {
+      return !std::ranges::equal(std::views::keys(row.params), std::views::keys(rows.front().params));
+    });
+    std::ranges::move(tables_of_like_rows({rows.begin(), unlike}), std::back_inserter(tables));
+    rows = {unlike, rows.end()};
+  }
   return tables;
 }
 

@@ -11,7 +11,8 @@
 
 namespace gpumem::report {
 
-// Of one suite's rows: times, traffic and costly source lines, as far as the rows have them.
+// Of one suite's rows: times, traffic and costly source lines, as far as the rows have them. Rows with other
+// parameters start new tables.
 std::vector<Table> tables_of(std::span<const Row> rows);
 
 // The notes of rows that have figures. Other rows show theirs in the table.

@@ -76,7 +76,9 @@ std::string to_text(const Table& table, const Style& style) {
   const TextLayout lay_out(table, style);
   Table::Line titles;
   for (const Table::Column& column : table.columns) titles.cells.push_back({column.title, Ink::dim});
-  std::string text = lay_out(titles);
+  std::string text =
+      table.caption.empty() ? "" : style(Ink::cyan, wrap(printable(table.caption), kPageWidth));
+  text += lay_out(titles);
 
   std::string point;
   for (Table::Line line : table.lines) {
@@ -108,7 +110,8 @@ std::string to_markdown(const Table& table) {
     titles += fmt::format(" {} |", escape_markdown(column.title));
     rule += column.numeric ? "--:|" : "---|";
   }
-  std::string text = titles + "\n" + rule + "\n";
+  std::string text = table.caption.empty() ? "" : escape_markdown(table.caption) + "\n\n";
+  text += titles + "\n" + rule + "\n";
   for (const Table::Line& line : table.lines) {
     text += "|";
     for (size_t i = 0; i < table.columns.size(); ++i) {

@@ -25,6 +25,7 @@ struct Table {
     Cell remark;  // takes the place of the cells that are missing
   };
 
+  std::string caption;
   std::vector<Column> columns;
   std::vector<Line> lines;
 

@@ -44,11 +44,14 @@ std::string share_of(Rows rows, const std::string& variant, const std::string& c
   for (const Rows point : by_point(rows)) {
     const Row* row = timed(point, variant);
     const Row* top = timed(point, ceiling);
-    if (row != nullptr && top != nullptr) shares.push_back(100 * top->time_us->value / row->time_us->value);
+    if (row != nullptr && top != nullptr) shares.push_back(top->time_us->value / row->time_us->value);
   }
   if (shares.empty()) return "";
-  const std::string least = fmt::format("{:.1f}%", std::ranges::min(shares));
-  const std::string most = fmt::format("{:.1f}%", std::ranges::max(shares));
+  const auto shown = [multiples = std::ranges::max(shares) >= 1.5](double share) {
+    return multiples ? fmt::format("{:.2f}x", share) : fmt::format("{:.1f}%", 100 * share);
+  };
+  const std::string least = shown(std::ranges::min(shares));
+  const std::string most = shown(std::ranges::max(shares));
   return fmt::format("{} reaches {} of the speed of {}", variant,
                      least == most ? most : least + " to " + most, ceiling);
 }
