@@ -49,6 +49,7 @@ struct Variant {
 
   uint64_t bytes = 0;          // useful ones, read plus written; zero where bandwidth is not the question
   uint64_t touched_bytes = 0;  // in whole sectors, where that is less than the buffers it uses
+  uint64_t flops = 0;          // zero where arithmetic is not the question
   bool probe = false;          // does other work: no speedup, and compared only with a reference of its own
   bool selected = true;
   std::string unavailable;  // why it cannot run at this point or on this card
@@ -68,6 +69,9 @@ struct Experiment {
   std::vector<Buffer> buffers;
   std::vector<Variant> variants;
   std::optional<double> tolerance;  // bit for bit without one
+
+  // The names of the probes that only load and only compute, against which the others' overlap is worked out.
+  std::vector<std::string> halves;
 
   BufferId add(Buffer buffer) {
     buffers.push_back(std::move(buffer));

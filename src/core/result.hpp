@@ -38,10 +38,13 @@ struct Row {
   std::optional<uint64_t> bytes;
   std::optional<double> gb_per_s;
   std::optional<double> percent_of_pin;
+  std::optional<double> tflop_per_s;
+  std::optional<double> overlap_percent;  // of the shorter of loading and computing, hidden behind the other
   std::vector<Flag> flags;
   Resources resources;
 
   std::optional<double> cycles;
+  std::optional<double> latency_ns;  // of a request that waits for the last
   std::optional<double> predicted_cycles;
   std::optional<double> bytes_per_cycle;
   std::optional<double> predicted_sectors;

@@ -51,6 +51,8 @@ void fields(auto& io, Row& row) {
   io("time_us", "time_low_us", "time_high_us", row.time_us);
   io("gb_per_s", row.gb_per_s);
   io("percent_of_pin", row.percent_of_pin);
+  io("tflop_per_s", row.tflop_per_s);
+  io("overlap_percent", row.overlap_percent);
   io("speedup", "speedup_low", "speedup_high", row.speedup);
   io("baseline", row.baseline);
   io("flags", row.flags);
@@ -60,6 +62,7 @@ void fields(auto& io, Row& row) {
   io("local_bytes", row.resources.local_bytes);
   io("occupancy", row.resources.occupancy);
   io("cycles", row.cycles);
+  io("latency_ns", row.latency_ns);
   io("predicted_cycles", row.predicted_cycles);
   io("bytes_per_cycle", row.bytes_per_cycle);
   io("predicted_sectors", row.predicted_sectors);

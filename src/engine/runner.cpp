@@ -32,8 +32,24 @@ void derive_figures(Row& row, const Variant& variant, const Row& baseline, const
   if (row.bytes) row.gb_per_s = static_cast<double>(*row.bytes) / row.time_us->value / 1000;
   if (row.gb_per_s && device.pin_gb_per_s() > 0)
     row.percent_of_pin = 100 * *row.gb_per_s / device.pin_gb_per_s();
+  if (variant.flops > 0) row.tflop_per_s = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
   row.speedup = row.baseline ? Estimate{1, 1, 1} : ratio_of(*baseline.time_us, *row.time_us);
+}
+
+// (load + compute - both) / min(load, compute). It is negative where doing both takes longer than the two in
+// turn.
+void derive_overlaps(const Experiment& experiment, std::vector<Row>& rows) {
+  std::vector<double> halves;
+  for (const Row& row : rows) {
+    if (row.time_us && std::ranges::count(experiment.halves, row.variant) > 0)
+      halves.push_back(row.time_us->value);
+  }
+  for (size_t i = 0; i < rows.size() && halves.size() == 2; ++i) {
+    if (!rows[i].time_us || experiment.variants[i].probe) continue;
+    rows[i].overlap_percent =
+        100 * (halves[0] + halves[1] - rows[i].time_us->value) / std::ranges::min(halves);
+  }
 }
 
 // A gate that could not be evaluated fails.
@@ -65,6 +81,7 @@ std::vector<Row> Runner::run(const Experiment& experiment, const Casualties& cas
     for (const Entrant& entrant : entrants) rule_out(*entrant.row, Status::skipped, too_big.what());
   }
 
+  derive_overlaps(experiment, rows);
   std::vector<Row> selected;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Variant& variant = experiment.variants[i];

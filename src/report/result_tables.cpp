@@ -70,6 +70,7 @@ std::vector<Figure> time_figures(Rows rows) {
   const bool paired = std::ranges::any_of(rows, [](const Row& row) { return row.speedup && !row.baseline; });
   return {
       figure("cycles", [](const Row& row) { return number(row.cycles, "{:.2f}"); }),
+      figure("ns", [](const Row& row) { return number(row.latency_ns, "{:.1f}"); }),
       figure("predicted", [](const Row& row) { return number(row.predicted_cycles, "{:.2f}"); }),
       figure("B/cycle", [](const Row& row) { return number(row.bytes_per_cycle, "{:.1f}"); }),
       figure("model sectors", [](const Row& row) { return number(row.predicted_sectors, "{:.3g}"); }),
@@ -83,6 +84,8 @@ std::vector<Figure> time_figures(Rows rows) {
              }),
       figure("GB/s", [](const Row& row) { return four_digits(row.gb_per_s); }),
       figure("of pins", [](const Row& row) { return number(row.percent_of_pin, "{:.0f}%"); }),
+      figure("TFLOP/s", [](const Row& row) { return four_digits(row.tflop_per_s); }),
+      figure("overlap", [](const Row& row) { return number(row.overlap_percent, "{:.0f}%"); }),
       figure("speedup", [=](const Row& row) { return paired ? speedup(row) : Cell{}; }),
   };
 }
@@ -203,7 +206,6 @@ Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
 // The lines that cost more than they need to, the worst few of each row.
 Table line_table(Rows rows) {
   constexpr size_t kLinesShown = 3;
-  constexpr size_t kLongestText = 88;
   KeyedTable keyed(rows);
   for (const char* title : {"line", "access"}) keyed.table.columns.push_back({title});
   for (const char* title : {"requests", "actual", "ideal"}) keyed.table.columns.push_back({title, true});
@@ -219,9 +221,7 @@ Table line_table(Rows rows) {
                     {fmt::to_string(line.actual), Ink::red},
                     {fmt::to_string(line.ideal)}});
       if (line.text.empty()) continue;
-      Table::Line& source = keyed.add_line(row);
-      source.cells.back() = {};
-      source.remark = {std::string(trim(line.text).substr(0, kLongestText)), Ink::dim};
+      keyed.table.lines.push_back({.remark = {std::string(trim(line.text)), Ink::dim}});
     }
   }
   return keyed.table;

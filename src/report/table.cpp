@@ -82,6 +82,12 @@ std::string to_text(const Table& table, const Style& style) {
 
   std::string point;
   for (Table::Line line : table.lines) {
+    if (line.cells.empty()) {
+      text +=
+          style(line.remark.ink, fmt::format("      {:.{}}", printable(line.remark.text), kPageWidth - 6)) +
+          "\n";
+      continue;
+    }
     const std::string previous = std::exchange(point, point_of(table, line));
     if (point == previous) {
       std::fill_n(line.cells.begin(), table.point_columns, Cell{});

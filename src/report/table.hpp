@@ -22,7 +22,8 @@ struct Table {
   };
   struct Line {
     std::vector<Cell> cells;
-    Cell remark;  // takes the place of the cells that are missing
+    Cell remark;  // takes the place of the cells that are missing; with no cells, a quotation under the last
+                  // line
   };
 
   std::string caption;
