@@ -2,7 +2,7 @@ include(GoogleTest)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC .)
+target_include_directories(test_support PUBLIC . ../kernels)
 target_link_libraries(test_support PUBLIC gpumem_cli GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC GPUMEM_PROGRAM="$<TARGET_FILE:gpumem>"
                                                GPUMEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
