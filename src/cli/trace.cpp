@@ -1,3 +1,4 @@
+#include <array>
 #include <memory>
 
 #include "cli/benchmark_options.hpp"
@@ -10,11 +11,40 @@ namespace gpumem::cli {
 namespace {
 
 struct TraceOptions : BenchmarkOptions {
-  std::optional<std::string> blocks, sm;
+  std::optional<std::string> blocks, budget, sm;
 };
 
 uint64_t parse_blocks(const std::string& text) {
   return lowercase(trim(text)) == "all" ? trace::kAllBlocks : parse_integer(text, 1, INT32_MAX);
+}
+
+// Takes "86", "8.6" or "sm_86".
+Device traced_device(const std::string& text) {
+  constexpr std::array<std::pair<int, uint64_t>, 11> kSharedKiBOfABlock{{{75, 64},
+                                                                         {80, 163},
+                                                                         {86, 99},
+                                                                         {87, 163},
+                                                                         {89, 99},
+                                                                         {90, 227},
+                                                                         {100, 227},
+                                                                         {103, 227},
+                                                                         {110, 227},
+                                                                         {120, 99},
+                                                                         {121, 99}}};
+  std::string name = lowercase(trim(text));
+  if (name.starts_with("sm_")) name.erase(0, 3);
+  std::erase(name, '.');
+
+  std::vector<std::string> known;
+  for (const auto& [sm, shared_kib] : kSharedKiBOfABlock) {
+    if (known.emplace_back(std::to_string(sm)) != name) continue;
+    Device device = nominal_device();
+    device.name = "cpu";
+    device.sm = sm;
+    device.shared_bytes_per_block = shared_kib * kKiB;
+    return device;
+  }
+  throw InputError(unknown_name("compute capability", text, known));
 }
 
 ExitStatus run(const TraceOptions& options) {
@@ -22,11 +52,11 @@ ExitStatus run(const TraceOptions& options) {
   config.settings.traced = true;
 
   trace::Options tracing;
-  tracing.device.name = "cpu";
+  tracing.device = located("--sm", [&] { return traced_device(options.sm.value_or("90")); });
   if (options.blocks) tracing.blocks = located("--blocks", [&] { return parse_blocks(*options.blocks); });
-  if (options.sm) {
-    tracing.device.sm =
-        static_cast<int>(located("--sm", [&] { return parse_integer(*options.sm, 75, 999); }));
+  if (options.budget) {
+    tracing.instruction_budget =
+        located("--budget", [&] { return parse_integer(*options.budget, 1, INT64_MAX); });
   }
   // The tracer's instruction budget stands in for a time limit.
   return options.carry_out(
@@ -47,7 +77,10 @@ Command trace_command() {
       .options = options->around({
           {"--blocks", "N|all", "How many blocks of a launch to run; by default only big grids are sampled",
            &options->blocks},
-          {"--sm", "N", "The compute capability that own kernels are compiled for (90)", &options->sm},
+          {"--budget", "N", "The warp instructions after which a block is taken never to end (20000000)",
+           &options->budget},
+          {"--sm", "N", "The compute capability that sets own kernels' PTX and the shared limit (90)",
+           &options->sm},
       }),
       .run = [options] { return run(*options); },
   };

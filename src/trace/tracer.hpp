@@ -22,7 +22,7 @@ struct Options {
   std::optional<uint64_t> blocks;
   uint64_t whole_launch_instructions = 30'000'000;
 
-  uint64_t instruction_budget = 100'000'000;  // of one block, in warp instructions
+  uint64_t instruction_budget = 20'000'000;  // of one block, in warp instructions
   uint64_t memory_limit = 8 * kGiB;
 };
 

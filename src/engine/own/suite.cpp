@@ -196,7 +196,7 @@ SuitePtr read_suite(const ConfigNode& benchmark, std::vector<std::string>& files
   const auto question = benchmark.find("question");
   suite->name = name ? name->text() : entries.front().at("source").file_path().stem().string();
   if (trim(suite->name).empty()) benchmark.fail("give this benchmark a \"name\"");
-  suite->question = question ? question->text() : "Which of these kernels is fastest?";
+  suite->question = question ? question->text() : "How do these kernels compare?";
   suite->finding = fastest_finding;
   suite->build = [entries, data = std::make_shared<FileCache>()](Experiment& experiment,
                                                                  const Target& target) {

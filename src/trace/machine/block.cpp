@@ -65,7 +65,8 @@ void Block::run_warps(uint64_t instruction_budget) {
       if (failed_waits == failed_before) failed_waits = 0;
       if (warp.live() != 0 && instructions - start > instruction_budget) {
         throw Failure(warp.describe_position(fmt::format(
-            "has not ended within the budget of {} warp instructions for a block", instruction_budget)));
+            "has not ended within the budget of {} warp instructions for a block; --budget allows more",
+            instruction_budget)));
       }
     }
   }
