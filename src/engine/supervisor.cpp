@@ -1,13 +1,10 @@
 #include "engine/supervisor.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <set>
 
-#include "core/error.hpp"
-#include "core/result_json.hpp"
-#include "engine/worker.hpp"
+#include "engine/messages.hpp"
 
 namespace gpumem {
 namespace {
@@ -17,9 +14,6 @@ struct Position {
   size_t experiment = 0;
   Casualties casualties;
 };
-
-// Each message is {kind: value}.
-using Post = std::function<void(const char* kind, const Json& value)>;
 
 void work(const Job& job, const Position& from, const Post& post) {
   const Runner::Warn warn = [&](const std::string& text) { post("warning", text); };
@@ -46,23 +40,6 @@ void work(const Job& job, const Position& from, const Post& post) {
   post("done", {});
 }
 
-void be_worker(const Job& job, const Position& from, const Worker::Send& send) {
-  const Post post = [&](const char* kind, const Json& value) {
-    std::string message;
-    Json::to_cbor({{kind, value}}, message);
-    send(message);
-  };
-  try {
-    work(job, from, post);
-  } catch (const InputError& error) {
-    post("bad_input", error.what());
-  } catch (const NoGpuError& error) {
-    post("no_gpu", error.what());
-  } catch (const std::exception& error) {
-    post("fault", error.what());
-  }
-}
-
 class Supervisor {
  public:
   Supervisor(const Job& job, const Listener& listener) : job_(job), listener_(listener) {}
@@ -79,12 +56,14 @@ class Supervisor {
 
  private:
   void follow_one_worker() {
-    Worker worker([&](const Worker::Send& send) { be_worker(job_, position_, send); });
+    Worker worker([&](const Worker::Send& send) {
+      with_post(send, [&](const Post& post) { work(job_, position_, post); });
+    });
     busy_.reset();
     for (bool alive = true; alive;) {
       const bool limited = job_.time_limited && busy_ && busy_->limited;
       switch (worker.wait(limited ? std::optional(job_.settings.timeout_seconds) : std::nullopt)) {
-        case Worker::Event::message: alive = handle(Json::from_cbor(worker.message())); break;
+        case Worker::Event::message: alive = handle(message_from(worker)); break;
         case Worker::Event::ended:
           // Its end is awaited, so that a profiler can write its report and the card is free for the next
           // run.
@@ -103,11 +82,8 @@ class Supervisor {
   }
 
   // False if the worker is of no more use.
-  bool handle(const Json& message) {
-    const std::string& kind = message.begin().key();
-    const Json& value = message.front();
-    if (kind == "bad_input") throw InputError(value.get<std::string>());
-    if (kind == "no_gpu") throw NoGpuError(value.get<std::string>());
+  bool handle(const Message& message) {
+    const auto& [kind, value] = message;
     if (kind == "fault") blame(value);
     if (kind == "device") value.get_to(measurements_.device);
     if (kind == "warning" && warned_.insert(value).second) listener_.warning(value);

@@ -1,0 +1,24 @@
+#pragma once
+
+// The same job on several cards. As with one, this process never initialises CUDA.
+
+#include <functional>
+#include <vector>
+
+#include "engine/supervisor.hpp"
+
+namespace gpumem {
+
+// Calls `list` in a child.
+std::vector<Device> list_cards(const std::function<std::vector<Device>()>& list);
+
+struct Assignment {
+  Job job;
+  Listener listener;
+};
+
+// One result for each, in order. A card that cannot start is cut short with no rows, and costs the others
+// nothing; if none can, this throws what supervise() threw for the first.
+std::vector<Measurements> supervise_all(const std::vector<Assignment>& assignments, bool together);
+
+}  // namespace gpumem
