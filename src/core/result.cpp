@@ -1,9 +1,22 @@
 #include "core/result.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
+#include "core/error.hpp"
+#include "core/text.hpp"
+
 namespace gpumem {
+
+void check_result_format(double format) {
+  if (format == kResultFormat) return;
+  throw InputError(fmt::format("the results are of format {}, and this gpumem reads format {}{}", format,
+                               kResultFormat, format > kResultFormat ? "; use a newer gpumem" : ""));
+}
+
+bool looks_like_formula(std::string_view text) { return trim(text).substr(0, 1).find_first_of("=+-@") == 0; }
 
 std::string name_of(Status status) {
   return std::array{"ok", "wrong", "failed", "unchecked", "skipped"}.at(static_cast<size_t>(status));
@@ -19,6 +32,14 @@ std::vector<Row> Results::rows_of(const Summary& summary) const {
   std::ranges::copy_if(rows, std::back_inserter(chosen),
                        [&](const Row& row) { return row.suite == summary.suite && row.gpu == summary.gpu; });
   return chosen;
+}
+
+Results Results::of_card(const Device& device) const {
+  Results part = *this;
+  part.devices = {device};
+  std::erase_if(part.summaries, [&](const Summary& summary) { return summary.gpu != device.uuid; });
+  std::erase_if(part.rows, [&](const Row& row) { return row.gpu != device.uuid; });
+  return part;
 }
 
 std::vector<std::span<const Row>> by_point(std::span<const Row> rows) {

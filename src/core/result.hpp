@@ -14,6 +14,13 @@
 namespace gpumem {
 
 constexpr int kResultFormat = 1;
+constexpr uint64_t kLargestResultFile = uint64_t{2} << 30;
+
+// Throws InputError for a file that this version may misread.
+void check_result_format(double format);
+
+// A spreadsheet would run such text. CSV files keep it text with an apostrophe in front.
+bool looks_like_formula(std::string_view text);
 
 enum class Status { ok, wrong, failed, unchecked, skipped };
 enum class Flag { cache_resident, launch_bound, noisy, throttled, spills };
@@ -61,6 +68,7 @@ struct Row {
   void add_note(const std::string& text) {
     if (!text.empty()) note += (note.empty() ? "" : "; ") + text;
   }
+  bool has_figures() const { return status == Status::ok || status == Status::unchecked; }
   bool is_failure() const {
     return status == Status::wrong || status == Status::failed || gate_passed == false;
   }
@@ -87,6 +95,9 @@ struct Results {
   std::vector<Row> rows;
 
   std::vector<Row> rows_of(const Summary& summary) const;
+
+  // As if only that card had been measured.
+  Results of_card(const Device& device) const;
 };
 
 // Splits rows wherever the point changes.

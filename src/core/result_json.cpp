@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/error.hpp"
@@ -249,6 +250,29 @@ void to_json(Json& json, const Results& results) {
 void from_json(const Json& json, Results& results) {
   Reader::read(json, results);
   json.at("results").get_to(results.rows);
+}
+
+Results parse_results(std::string_view text) {
+  Results results;
+  try {
+    const Json json = Json::parse(text);
+    check_result_format(json.at("format"));
+    json.get_to(results);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw InputError(
+        fmt::format("not a result file that --json wrote: {:.200}", what.substr(what.find(' ') + 1)));
+  }
+  if (results.rows.empty()) throw InputError("it holds no result rows");
+  for (const Row& row : results.rows) {
+    const auto is_its = [&](const Summary& summary) {
+      return summary.suite == row.suite && summary.gpu == row.gpu;
+    };
+    if (std::ranges::none_of(results.summaries, is_its) ||
+        std::ranges::count(results.devices, row.gpu, &Device::uuid) == 0)
+      throw InputError(fmt::format("a row of '{}' has no entry under \"suites\" or \"devices\"", row.suite));
+  }
+  return results;
 }
 
 }  // namespace gpumem

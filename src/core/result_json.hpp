@@ -22,4 +22,7 @@ Json row_in_run(const Row& row, const Results& results);
 void to_json(Json& json, const Results& results);
 void from_json(const Json& json, Results& results);
 
+// Of a saved file, in which every row must belong to a suite and a card. Throws InputError.
+Results parse_results(std::string_view text);
+
 }  // namespace gpumem

@@ -1,0 +1,61 @@
+#pragma once
+
+// What a gate keeps of result files: little, so that a hundred thousand rows are quick to read.
+
+#include <algorithm>
+#include <bitset>
+#include <string>
+#include <vector>
+
+#include "compare/metric.hpp"
+#include "core/result.hpp"
+
+namespace gpumem::compare {
+
+struct Figure {
+  const Metric* metric;
+  Estimate estimate;  // without an interval, its ends are the value
+};
+
+struct Record {
+  std::string suite, variant, params;
+  std::string key;  // those three, in one letter case
+  Status status = Status::ok;
+  std::string note;
+  bool estimated = false;
+  bool failed_gate = false;
+  std::vector<Figure> figures;
+  size_t line = 0;
+
+  const Estimate* find(const Metric* metric) const {
+    const auto found = std::ranges::find(figures, metric, &Figure::metric);
+    return found == figures.end() ? nullptr : &found->estimate;
+  }
+  bool is_failure() const { return status == Status::wrong || status == Status::failed || failed_gate; }
+  int severity() const {
+    return is_failure() ? 3 : status == Status::skipped ? 2 : status == Status::unchecked ? 1 : 0;
+  }
+  std::string name() const { return suite + " " + variant + (params.empty() ? "" : " ") + params; }
+};
+
+// Which of kMetrics some row has a figure for.
+using MetricSet = std::bitset<kMetrics.size()>;
+
+// One card's rows. What a file does not say is empty.
+struct Card {
+  std::string file;
+  std::string host, gpu;
+  std::string device, cache, method;
+  bool complete = true;
+  MetricSet metrics;
+  std::vector<Record> rows;  // sorted by key, and no key twice
+
+  std::string name() const { return host + (host.empty() || gpu.empty() ? "" : " ") + gpu; }
+  bool shares_a_key_with(const Card& other) const {
+    return std::ranges::any_of(rows, [&](const Record& row) {
+      return std::ranges::binary_search(other.rows, row.key, {}, &Record::key);
+    });
+  }
+};
+
+}  // namespace gpumem::compare

@@ -1,0 +1,152 @@
+#include "compare/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <tuple>
+
+namespace gpumem::compare {
+namespace {
+
+// Keeps a change of exactly the threshold on the passing side, whichever way its division rounds.
+constexpr double kRounding = 1e-9;
+
+auto order_of(const Judgement& judgement) {
+  return std::tuple(!judgement.fails, judgement.verdict, -judgement.loss_percent());
+}
+
+Verdict verdict_on(const Judgement& figures, double threshold) {
+  const double loss = figures.loss_percent();
+  const bool within = std::abs(loss) <= threshold + kRounding;
+  if (figures.metric->kind == Metric::Kind::count) {
+    if (loss == 0) return Verdict::same;
+    if (figures.estimated && within) return Verdict::inconclusive;
+  } else if (within) {
+    return Verdict::same;
+  } else if (figures.before.low <= figures.after.high && figures.after.low <= figures.before.high) {
+    return Verdict::inconclusive;
+  }
+  return loss > 0 ? Verdict::slower : Verdict::faster;
+}
+
+class Judge {
+ public:
+  Judge(const Metrics& metrics, const Rules& rules, bool same_model)
+      : metrics_(metrics), rules_(rules), same_model_(same_model) {}
+
+  Judgement added(const Record& row) const {
+    return {.row = &row, .verdict = Verdict::added, .note = row.severity() > 0 ? state_of(row) : ""};
+  }
+
+  Judgement missing(const Record& row, std::string note = "") const {
+    return {
+        .row = &row, .verdict = Verdict::missing, .fails = !rules_.allow_missing, .note = std::move(note)};
+  }
+
+  Judgement operator()(const Record& before, const Record& after) const {
+    if (after.severity() > before.severity()) {
+      return {.row = &after,
+              .verdict = Verdict::broken,
+              .fails = true,
+              .note = fmt::format("was {}, now {}", gpumem::name_of(before.status), state_of(after))};
+    }
+    std::optional<Judgement> worst;
+    for (const Metric* metric : metrics_) {
+      if (before.find(metric) == nullptr) continue;
+      Judgement judgement = after.find(metric) == nullptr
+                                ? missing(after, fmt::format("it has no {}", metric->column))
+                                : by_metric(before, after, metric);
+      if (!worst || order_of(judgement) < order_of(*worst)) worst = std::move(judgement);
+    }
+    if (worst) return *worst;
+    return {.row = &after,
+            .verdict = Verdict::unmeasured,
+            .note = after.severity() > 0    ? state_of(after)
+                    : before.severity() > 0 ? "was " + state_of(before)
+                                            : ""};
+  }
+
+ private:
+  Judgement by_metric(const Record& before, const Record& after, const Metric* metric) const {
+    Judgement judgement{
+        .row = &after,
+        .metric = metric,
+        .before = *before.find(metric),
+        .after = *after.find(metric),
+        .estimated = metric->kind == Metric::Kind::count && (before.estimated || after.estimated)};
+    const double threshold = rules_.threshold_for(after.suite);
+    if (metric->kind == Metric::Kind::speedup && same_model_)
+      discount_baseline(judgement, before.find(kTime), after.find(kTime), threshold);
+    judgement.verdict = verdict_on(judgement, threshold);
+    judgement.fails =
+        judgement.verdict == Verdict::slower || (judgement.verdict == Verdict::inconclusive &&
+                                                 judgement.loss_percent() > 0 && !rules_.allow_inconclusive);
+    return judgement;
+  }
+
+  // A baseline that got slower raises every speedup. On one model of card, its earlier time can stand in.
+  static void discount_baseline(Judgement& speedup, const Estimate* time_before, const Estimate* time_after,
+                                double threshold) {
+    if (time_before == nullptr || time_after == nullptr) return;
+    const double baseline_us = speedup.before.value * time_before->value;
+    const Estimate fair = ratio_of({baseline_us, baseline_us, baseline_us}, *time_after);
+    const double slowdown_percent = 100 * (speedup.after.value / fair.value - 1);
+    if (slowdown_percent > 0) speedup.after = fair;
+    if (slowdown_percent > threshold)
+      speedup.note =
+          fmt::format("over the earlier baseline, which now takes {:.1f}% longer", slowdown_percent);
+  }
+
+  const Metrics& metrics_;
+  const Rules& rules_;
+  bool same_model_;
+};
+
+}  // namespace
+
+std::string name_of(Verdict verdict) {
+  return std::array{"broken", "slower", "missing", "inconclusive", "unmeasured", "faster", "new", "same"}.at(
+      static_cast<size_t>(verdict));
+}
+
+std::string state_of(const Record& row) {
+  return (row.failed_gate ? "failing its gate" : gpumem::name_of(row.status)) +
+         (row.note.empty() ? "" : ": " + row.note);
+}
+
+double Judgement::change_percent() const {
+  return after.value == before.value ? 0 : 100 * (after.value - before.value) / before.value;
+}
+
+double Judgement::loss_percent() const {
+  return metric != nullptr && metric->more_is_better() ? -change_percent() : change_percent();
+}
+
+void sort_worst_first(std::vector<Judgement>& judgements) {
+  std::vector<std::pair<decltype(order_of({})), Judgement*>> order;
+  order.reserve(judgements.size());
+  for (Judgement& judgement : judgements) order.emplace_back(order_of(judgement), &judgement);
+  std::ranges::sort(order);
+  std::vector<Judgement> sorted;
+  sorted.reserve(order.size());
+  for (const auto& [rank, judgement] : order) sorted.push_back(std::move(*judgement));
+  judgements = std::move(sorted);
+}
+
+std::vector<Judgement> judge(const Card& before, const Card& after, const Metrics& metrics,
+                             const Rules& rules) {
+  const Judge pair(metrics, rules, may_be_same(before.device, after.device));
+  std::vector<Judgement> judgements;
+  judgements.reserve(after.rows.size());
+  auto earlier = before.rows.begin();
+  for (const Record& row : after.rows) {
+    for (; earlier != before.rows.end() && earlier->key < row.key; ++earlier)
+      judgements.push_back(pair.missing(*earlier));
+    const bool matched = earlier != before.rows.end() && earlier->key == row.key;
+    judgements.push_back(matched ? pair(*earlier++, row) : pair.added(row));
+  }
+  for (; earlier != before.rows.end(); ++earlier) judgements.push_back(pair.missing(*earlier));
+  return judgements;
+}
+
+}  // namespace gpumem::compare

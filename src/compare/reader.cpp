@@ -1,0 +1,240 @@
+#include "compare/reader.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "compare/cells.hpp"
+#include "compare/numbers.hpp"
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace gpumem::compare {
+namespace {
+
+// A spreadsheet's "Unicode text", and what PowerShell's > writes.
+std::string from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left > 0) throw InputError("it starts as UTF-16 text, but does not go on so");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+// The same whether it comes from JSON or from CSV, which has no control characters and guards formulas.
+std::string name_in(std::string_view cell) {
+  const std::string text = printable(cell);
+  const size_t guards = std::min(text.find_first_not_of('\''), text.size());
+  return std::string(trim(looks_like_formula(text.substr(guards)) ? text.substr(guards) : text));
+}
+
+std::string sorted_params(std::string_view cell) {
+  std::vector<std::string> pairs = split(name_in(cell), ' ');
+  std::erase(pairs, "");
+  std::ranges::sort(pairs, {},
+                    [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
+  return join(pairs, " ");
+}
+
+// Spreadsheets write booleans in their user's language.
+bool truth_of(const Cells& cells, Column column, bool otherwise) {
+  if (cells[column].empty()) return otherwise;
+  const std::string word = lowercase(cells[column]);
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_among({"true", "1", "yes", "wahr", "vrai", "verdadero", "vero", "waar"})) return true;
+  if (is_among({"false", "0", "no", "falsch", "faux", "falso", "onwaar"})) return false;
+  throw InputError(fmt::format("{} is '{}', which is neither true nor false", kColumns[column.index], word));
+}
+
+Status status_in(std::string_view cell) {
+  if (cell.empty()) return Status::ok;
+  std::vector<std::string> names;
+  for (const Status status :
+       {Status::ok, Status::wrong, Status::failed, Status::unchecked, Status::skipped}) {
+    if (names.emplace_back(name_of(status)) == lowercase(cell)) return status;
+  }
+  throw InputError(unknown_name("status", cell, names));
+}
+
+// A card's rows must agree on how they were taken. A blank cell agrees with anything.
+void note_conditions(Card& card, const Cells& cells) {
+  const auto note = [&](std::string& known, Column column) {
+    if (cells[column] == known || cells[column].empty()) return;
+    const std::string name = name_in(cells[column]);
+    if (known.empty()) known = name;
+    if (lowercase(known) == lowercase(name)) return;
+    throw InputError(
+        fmt::format("{} is '{}', but '{}' in the same card's other rows; keep each run in a file "
+                    "of its own",
+                    kColumns[column.index], name, known));
+  };
+  note(card.device, "device");
+  note(card.cache, "cache");
+  note(card.method, "method");
+  card.complete &= truth_of(cells, "complete", true);
+}
+
+class CardReader {
+ public:
+  CardReader(std::string path, const Metric* metric, char decimal_mark)
+      : numbers(decimal_mark), path_(std::move(path)), metric_(metric) {}
+
+  NumberReader numbers;
+  std::vector<Card> cards;
+
+  void take_row(const Cells& cells) {
+    try {
+      check_format(cells);
+      Card& card = card_of(cells);
+      note_conditions(card, cells);
+      card.rows.push_back(record_of(cells));
+      for (const Figure& figure : card.rows.back().figures) card.metrics.set(figure.metric - kMetrics.data());
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("line {}: {}", cells.line, error.what()));
+    }
+  }
+
+  void take_run(const Cells& cells) {
+    check_format(cells);
+    for (Card& card : cards) {
+      note_conditions(card, cells);
+      if (card.host.empty()) card.host = name_in(cells["host"]);
+    }
+  }
+
+ private:
+  void check_format(const Cells& cells) {
+    if (const auto format = number(cells, Column("format").index)) check_result_format(*format);
+  }
+
+  Card& card_of(const Cells& cells) {
+    if (cards.empty() || cells["host"] != cards[current_].host || cells["gpu"] != cards[current_].gpu) {
+      Card card{.file = path_, .host = name_in(cells["host"]), .gpu = name_in(cells["gpu"])};
+      current_ = indices_.try_emplace(lowercase(card.name()), cards.size()).first->second;
+      if (current_ == cards.size()) cards.push_back(std::move(card));
+    }
+    return cards[current_];
+  }
+
+  Record record_of(const Cells& cells) {
+    Record record{.suite = name_in(cells["suite"]),
+                  .variant = name_in(cells["variant"]),
+                  .params = sorted_params(cells["params"]),
+                  .status = status_in(cells["status"]),
+                  .estimated = truth_of(cells, "estimated", false),
+                  .failed_gate = !truth_of(cells, "gate_passed", true),
+                  .line = cells.line};
+    if (record.suite.empty() || record.variant.empty()) throw InputError("a row needs a suite and a variant");
+    record.key = lowercase(record.suite + '\n' + record.variant + '\n' + record.params);
+    if (record.status != Status::ok || record.failed_gate) record.note = name_in(cells["note"]);
+    if (record.status != Status::ok && record.status != Status::unchecked) return record;
+
+    for (size_t i = 0; i < kMetrics.size(); ++i) {
+      const Metric* metric = &kMetrics[i];
+      if (metric_ != nullptr && metric != metric_ && metric != kTime) continue;
+      if (const auto value = number(cells, i))
+        record.figures.push_back({metric, estimate_of(*value, *metric, cells, record.find(kTime))});
+    }
+    return record;
+  }
+
+  Estimate estimate_of(double value, const Metric& metric, const Cells& cells, const Estimate* time) {
+    const std::string_view text = cells.text[&metric - kMetrics.data()];
+    if (value == 0 && &metric == kTime) throw InputError("time_us is 0, and no launch takes no time");
+    if (metric.kind == Metric::Kind::count &&
+        (value != std::floor(value) || text.find_first_of("eE") != std::string_view::npos))
+      throw InputError(fmt::format("{} is '{}', but a count needs all its digits", metric.column, text));
+    if (metric.kind == Metric::Kind::rate && time != nullptr)
+      return {value, value * time->value / time->high, value * time->value / time->low};
+    if (metric.low_column.empty()) return {value, value, value};
+    return {value, number(cells, *find_column(metric.low_column)).value_or(value),
+            number(cells, *find_column(metric.high_column)).value_or(value)};
+  }
+
+  std::optional<double> number(const Cells& cells, size_t column) {
+    const std::string_view text = cells.text[column];
+    if (text.empty()) return std::nullopt;
+    const std::optional<double> value = numbers.read(text, cells.line);
+    if (value >= 0) return value;
+    throw InputError(fmt::format("{} is '{:.40}', which is {}", kColumns[column], text,
+                                 value ? "negative" : "not a number"));
+  }
+
+  std::string path_;
+  const Metric* metric_;
+  std::map<std::string, size_t> indices_;
+  size_t current_ = 0;
+};
+
+// Only now, when the decimal mark is settled, can numbers be held against each other.
+void check_intervals(const Card& card) {
+  for (const Record& row : card.rows) {
+    for (const auto& [metric, estimate] : row.figures) {
+      if (metric->low_column.empty() || (estimate.low <= estimate.value && estimate.value <= estimate.high))
+        continue;
+      throw InputError(fmt::format("line {}: {} is {}, outside its own interval of {} to {}", row.line,
+                                   metric->column, estimate.value, estimate.low, estimate.high));
+    }
+  }
+}
+
+void sort_rows(Card& card) {
+  // Sorting the rows themselves would move each of them many times.
+  std::vector<Record*> order(card.rows.size());
+  std::iota(order.begin(), order.end(), card.rows.data());
+  std::ranges::stable_sort(order, {}, &Record::key);
+  if (const auto twin = std::ranges::adjacent_find(order, {}, &Record::key); twin != order.end()) {
+    throw InputError(fmt::format("line {}: duplicate key: '{}' is also on line {}", twin[1]->line,
+                                 twin[1]->name(), twin[0]->line));
+  }
+  std::vector<Record> sorted;
+  sorted.reserve(order.size());
+  for (Record* row : order) sorted.push_back(std::move(*row));
+  card.rows = std::move(sorted);
+}
+
+std::vector<Card> cards_in(std::string_view text, const std::string& path, const Metric* metric) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (trim(text).empty()) throw InputError("the file is empty");
+  const bool is_json = trim(text).starts_with('{');
+  const auto read_with = [&](char decimal_mark) {
+    CardReader reader(path, metric, decimal_mark);
+    const TakeCells take_row = [&](const Cells& cells) { reader.take_row(cells); };
+    is_json ? scan_json(text, take_row, [&](const Cells& cells) { reader.take_run(cells); })
+            : scan_csv(text, take_row);
+    return reader;
+  };
+
+  const char usual_mark = !is_json && csv_separator(text) == ';' ? ',' : '.';
+  CardReader reader = read_with(usual_mark);
+  if (const char mark = reader.numbers.decimal_mark(); mark != usual_mark) reader = read_with(mark);
+  if (reader.cards.empty()) throw InputError("it holds no result rows");
+  std::ranges::for_each(reader.cards, check_intervals);
+  std::ranges::for_each(reader.cards, sort_rows);
+  return std::move(reader.cards);
+}
+
+}  // namespace
+
+std::vector<Card> read_cards(const std::string& path, const Metric* metric) {
+  std::string text = read_file(path, kLargestResultFile);
+  return located(path, [&] {
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(std::move(text));
+    return cards_in(text, path, metric);
+  });
+}
+
+}  // namespace gpumem::compare

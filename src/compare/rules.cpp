@@ -1,0 +1,85 @@
+#include "compare/rules.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+#include <set>
+
+#include "compare/numbers.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace gpumem::compare {
+
+bool may_be_same(const std::string& a, const std::string& b) {
+  return a.empty() || b.empty() || lowercase(a) == lowercase(b);
+}
+
+void Rules::set_metric(const std::string& column) {
+  std::vector<std::string> names;
+  for (const Metric& known : kMetrics) {
+    if (names.emplace_back(known.column) == lowercase(column)) metric = &known;
+  }
+  if (metric == nullptr) throw InputError(unknown_name("metric", column, names));
+}
+
+void Rules::set_threshold(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  std::string_view digits = trim(std::string_view(text).substr(equals + 1));
+  if (digits.ends_with('%')) digits.remove_suffix(1);
+  const std::optional<double> percent = plain_number(digits);
+  if (percent < 0) {
+    throw InputError(
+        fmt::format("'{}' is not a threshold: write a percentage, as in 5, 2.5 or banks=10", text));
+  }
+  (equals == std::string::npos ? threshold_percent
+                               : suite_thresholds[lowercase(trim(text.substr(0, equals)))]) = *percent;
+}
+
+double Rules::threshold_for(const std::string& suite) const {
+  const auto own = suite_thresholds.find(lowercase(suite));
+  return own == suite_thresholds.end() ? threshold_percent : own->second;
+}
+
+void Rules::check_suites(std::initializer_list<std::span<const Card>> files) const {
+  if (suite_thresholds.empty()) return;
+  std::set<std::string> suites;
+  for (const Card& card : files | std::views::join) {
+    for (const Record& row : card.rows) suites.insert(lowercase(row.suite));
+  }
+  for (const auto& [suite, percent] : suite_thresholds) {
+    if (!suites.contains(suite))
+      throw InputError("--threshold: " + unknown_name("suite", suite, {suites.begin(), suites.end()}));
+  }
+}
+
+Metrics Rules::metrics_among(MetricSet shared) const {
+  Metrics chosen;
+  for (size_t i = 0; i < kMetrics.size(); ++i) {
+    const bool wanted =
+        metric != nullptr ? metric == &kMetrics[i] : chosen.empty() || chosen[0]->rank == kMetrics[i].rank;
+    if (shared[i] && wanted) chosen.push_back(&kMetrics[i]);
+  }
+  return chosen;
+}
+
+std::string Rules::wanted_figure() const {
+  return metric != nullptr ? fmt::format("a figure for {}", metric->column)
+                           : "a figure to compare, such as time_us, gb_per_s or a count";
+}
+
+void Rules::check_alike(const Card& a, const Card& b, const Metrics& metrics) const {
+  const auto require = [&](std::string Card::* field, const char* what, const char* remedy) {
+    if (may_be_same(a.*field, b.*field)) return;
+    throw InputError(fmt::format("the {} differ: '{}' in {}, '{}' in {}; {}", what, a.*field, a.file,
+                                 b.*field, b.file, remedy));
+  };
+  if (metric != nullptr && metric->kind == Metric::Kind::count) return;
+  require(&Card::method, "methods", "take both the same way, or name a count with --metric");
+  if (metrics.empty() || metrics[0]->kind == Metric::Kind::count) return;
+  require(&Card::cache, "cache modes", "run both with the same --cache");
+  if (metrics[0]->kind == Metric::Kind::speedup) return;
+  require(&Card::device, "card models", "--metric speedup compares across cards");
+}
+
+}  // namespace gpumem::compare
