@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "core/version.hpp"
+#include "engine/cards.hpp"
 #include "engine/plan.hpp"
 #include "engine/schedule.hpp"
 #include "engine/verifier.hpp"
@@ -50,6 +51,35 @@ std::string describe_plan(const std::vector<Experiment>& plan, const Settings& s
                      settings.traced ? "" : " Default sizes follow the card; these are for 50 MiB of L2.");
 }
 
+std::string card_label(size_t index, const std::vector<Job>& jobs) {
+  return jobs.size() > 1 ? fmt::format("card {}: ", index) : "";
+}
+
+std::vector<Measurements> supervise_each_aloud(const std::vector<Job>& jobs, bool together) {
+  // Erases the progress line however the run ends.
+  struct StatusLine {
+    bool visible = isatty(STDERR_FILENO) != 0;
+    void show(const std::string& text) const {
+      if (visible) fmt::print(stderr, "\r\x1b[K{:.78}", printable(text));
+    }
+    ~StatusLine() { std::fputs(visible ? "\r\x1b[K" : "", stderr); }
+  } line;
+
+  std::vector<Assignment> assignments;
+  for (const Job& job : jobs) {
+    const std::string card = card_label(assignments.size(), jobs);
+    const auto progress = [&line, card](size_t done, size_t total, const std::string& what) {
+      line.show(fmt::format("{}[{}/{}] {}", card, done + 1, total, what));
+    };
+    const auto warning = [&line, card](const std::string& text) {
+      line.show("");
+      fmt::print(stderr, "gpumem: {}{}\n", card, printable(text));
+    };
+    assignments.push_back({job, {progress, warning}});
+  }
+  return supervise_all(assignments, together);
+}
+
 }  // namespace
 
 std::vector<Option> BenchmarkOptions::around(const std::vector<Option>& own) {
@@ -71,50 +101,46 @@ Config BenchmarkOptions::config() const {
   return config;
 }
 
-ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand_in, Job job) const {
-  outputs.check(config.files);
-  job.settings = config.settings;
+ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand_in,
+                                       const Cards& cards) const {
+  Results results = start_results(config.settings);
+  results.devices = {stand_in};
+  outputs.check(results, config.files);
   const Planner planner(config, stand_in);
-  job.plan = [&](const Device& device) { return planner.plan(device); };
   if (dry_run) {
-    write_output("-", describe_plan(job.plan(stand_in), config.settings));
+    write_output("-", describe_plan(planner.plan(stand_in), config.settings));
     return ExitStatus::ok;
   }
 
-  Results results = start_results(config.settings);
+  std::vector<Job> jobs = cards.jobs();
+  for (Job& job : jobs) {
+    job.settings = config.settings;
+    job.plan = [&](const Device& device) { return planner.plan(device); };
+  }
   const InterruptGuard guard;
-  Measurements measured = supervise_aloud(job);
-  results.complete = measured.cut_short.empty();
-  results.devices = {measured.device};
-  results.summaries = summarise(config, measured.rows);
-  results.rows = std::move(measured.rows);
+  const std::vector<Measurements> measured = supervise_each_aloud(jobs, cards.together);
+
+  results.devices.clear();
+  std::set<std::string> finished;
+  std::vector<std::string> setbacks;
+  for (size_t i = 0; i < measured.size(); ++i) {
+    const auto& [device, rows, cut_short] = measured[i];
+    cut_short.empty() ? void(finished.insert(device.uuid))
+                      : setbacks.push_back(card_label(i, jobs) + cut_short);
+    if (rows.empty()) continue;
+    results.devices.push_back(device);
+    std::ranges::move(summarise(config, rows), std::back_inserter(results.summaries));
+    results.rows.insert(results.rows.end(), rows.begin(), rows.end());
+  }
+  results.complete = setbacks.empty();
 
   // With nothing to show, an earlier result is worth more than an empty one.
-  if (results.rows.empty()) throw std::runtime_error("nothing was measured: " + measured.cut_short);
-  outputs.write(results);
-  if (!results.complete) throw std::runtime_error("the run is incomplete: " + measured.cut_short);
+  if (results.rows.empty()) throw std::runtime_error("nothing was measured: " + join(setbacks, "; "));
+  outputs.write(results, finished);
+  if (!results.complete) throw std::runtime_error("the run is incomplete: " + join(setbacks, "; "));
   return std::ranges::any_of(results.rows, &Row::is_failure) ? ExitStatus::failed : ExitStatus::ok;
 }
 
-Measurements supervise_aloud(const Job& job) {
-  // Erases the progress line however the run ends.
-  struct StatusLine {
-    bool visible = isatty(STDERR_FILENO) != 0;
-    void show(const std::string& text) const {
-      if (visible) fmt::print(stderr, "\r\x1b[K{:.78}", printable(text));
-    }
-    ~StatusLine() { std::fputs(visible ? "\r\x1b[K" : "", stderr); }
-  } line;
-
-  return supervise(job, {.progress =
-                             [&](size_t done, size_t total, const std::string& what) {
-                               line.show(fmt::format("[{}/{}] {}", done + 1, total, what));
-                             },
-                         .warning =
-                             [&](const std::string& text) {
-                               line.show("");
-                               fmt::print(stderr, "gpumem: {}\n", printable(text));
-                             }});
-}
+Measurements supervise_aloud(const Job& job) { return supervise_each_aloud({job}, false).front(); }
 
 }  // namespace gpumem::cli

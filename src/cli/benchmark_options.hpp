@@ -8,6 +8,11 @@
 
 namespace gpumem::cli {
 
+struct Cards {
+  std::function<std::vector<Job>()> jobs;  // one for each; a dry run does not ask
+  bool together = false;
+};
+
 struct BenchmarkOptions {
   Selection selection;
   std::optional<std::string> seed;
@@ -19,8 +24,11 @@ struct BenchmarkOptions {
 
   Config config() const;
 
-  // Checks the plan against `stand_in` before `job` opens its executor, then runs it or prints it.
-  ExitStatus carry_out(const Config& config, const Device& stand_in, Job job) const;
+  // Checks the plan against `stand_in` before any job opens its executor, then runs it or prints it.
+  ExitStatus carry_out(const Config& config, const Device& stand_in, const Cards& cards) const;
+  ExitStatus carry_out(const Config& config, const Device& stand_in, const Job& job) const {
+    return carry_out(config, stand_in, Cards{[&] { return std::vector{job}; }});
+  }
 };
 
 // Runs on the card that --device names.

@@ -1,20 +1,47 @@
 #include "cli/outputs.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
+#include <cctype>
 
-#include "core/files.hpp"
 #include "core/text.hpp"
 #include "report/results.hpp"
 
 namespace gpumem::cli {
+namespace {
 
-Outputs::Outputs()
-    : formats_{{"--json", "Write JSON, with raw samples; - is stdout", report::to_json},
+// Names come from saved files too, and must stay one part of a path.
+std::string path_part(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+  return name.empty() || name[0] == '.' ? "_" + name : name;
+}
+
+// A misspelt placeholder is refused, since every node would write to the same file.
+std::string expand(std::string path, const std::string& host, const Device& device) {
+  for (size_t open = path.find('{'); open != std::string::npos; open = path.find('{', open + 1)) {
+    const size_t close = path.find('}', open);
+    if (close == std::string::npos) break;
+    const std::string name = path.substr(open, close - open + 1);
+    if (name != "{host}" && name != "{gpu}")
+      throw InputError(unknown_name("placeholder", name, {"{host}", "{gpu}"}));
+    path.replace(open, name.size(),
+                 path_part(name == "{host}"      ? host
+                           : device.uuid.empty() ? device.name
+                                                 : device.uuid));
+  }
+  return path;
+}
+
+}  // namespace
+
+Outputs::Outputs(const std::vector<Format>& more)
+    : formats_{{"--json", "Write JSON, with raw samples; - is stdout, and paths take {host} and {gpu}",
+                report::to_json},
                {"--csv", "Write CSV", report::to_csv},
-               {"--markdown", "Write Markdown", report::to_markdown}} {}
+               {"--markdown", "Write Markdown", report::to_markdown},
+               {"--html", "Write one self-contained page with plots", report::to_html}} {
+  formats_.insert(formats_.end(), more.begin(), more.end());
+}
 
 std::vector<Option> Outputs::options() {
   std::vector<Option> options;
@@ -23,42 +50,33 @@ std::vector<Option> Outputs::options() {
   return options;
 }
 
-void Outputs::check(const std::vector<std::string>& inputs) const {
-  const auto place = [](const std::string& path) {
-    std::error_code unresolved;
-    return path == "-"
-               ? path
-               : std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved).string();
-  };
-  std::map<std::string, std::string> taken;
-  for (const std::string& input : inputs) taken[place(input)] = "an input";
-  for (const Format& format : formats_) {
-    if (!format.path) continue;
-    located(format.option, [&] { check_writable(*format.path); });
-    const auto [holder, is_free] = taken.try_emplace(place(*format.path), "given to " + format.option);
-    if (!is_free && *format.path != "/dev/null") {
-      throw InputError(fmt::format("{}: '{}' is already {}; choose another path", format.option, *format.path,
-                                   holder->second));
-    }
-  }
+void Outputs::check(const Results& results, const std::vector<std::string>& inputs) const {
+  check_destinations(destinations(results, {}), inputs);
 }
 
-void Outputs::write(const Results& results) const {
-  // Files come first: a closed pipe on stdout ends the process.
-  std::vector<std::string> failures;
-  const Format* on_stdout = nullptr;
+void Outputs::write(const Results& results, const std::set<std::string>& finished) const {
+  deliver(destinations(results, finished), [&] { return report::to_text(results, stdout_style()); });
+}
+
+std::vector<Destination> Outputs::destinations(const Results& results,
+                                               const std::set<std::string>& finished) const {
+  std::vector<Destination> all;
   for (const Format& format : formats_) {
-    if (format.path == "-") on_stdout = &format;
-    if (!format.path || format.path == "-") continue;
-    try {
-      write_output(*format.path, format.render(results));
-    } catch (const InputError& error) {
-      failures.emplace_back(error.what());
+    if (!format.path) continue;
+    const bool by_card = format.path->find("{gpu}") != std::string::npos;
+    for (const Device& device : std::span(results.devices).first(by_card ? results.devices.size() : 1)) {
+      const auto render = [&, by_card, complete = results.complete || finished.contains(device.uuid)] {
+        if (!by_card) return format.render(results);
+        Results part = results.of_card(device);
+        part.complete = complete;
+        return format.render(part);
+      };
+      const std::string path =
+          located(format.option, [&] { return expand(*format.path, results.host, device); });
+      all.push_back({format.option, path, render, path != format.path});
     }
   }
-  write_output("-",
-               on_stdout != nullptr ? on_stdout->render(results) : report::to_text(results, stdout_style()));
-  if (!failures.empty()) throw InputError(join(failures, "\n"));
+  return all;
 }
 
 }  // namespace gpumem::cli

@@ -1,30 +1,37 @@
 #pragma once
 
+#include <set>
+
 #include "cli/command.hpp"
+#include "cli/destinations.hpp"
 #include "core/result.hpp"
 
 namespace gpumem::cli {
 
 // Where results go: the files that the options name, and a table on stdout unless one of them is "-".
+// A path may hold {host} and {gpu}; with {gpu}, each card has a file of its own.
 class Outputs {
  public:
-  Outputs();
-
-  std::vector<Option> options();
-
-  // Before any work: every path can be written, and none is named twice or is one of `inputs`.
-  void check(const std::vector<std::string>& inputs = {}) const;
-
-  // Writes all that it can before it throws for one that failed.
-  void write(const Results& results) const;
-
- private:
   struct Format {
     std::string option;
     std::string help;
     std::string (*render)(const Results&);
     std::optional<std::string> path;
   };
+
+  explicit Outputs(const std::vector<Format>& more = {});
+
+  std::vector<Option> options();
+
+  // Needs only the host and the cards of `results`.
+  void check(const Results& results, const std::vector<std::string>& inputs) const;
+
+  // A card among `finished` is complete in its own file, whatever became of the others.
+  void write(const Results& results, const std::set<std::string>& finished = {}) const;
+
+ private:
+  std::vector<Destination> destinations(const Results& results, const std::set<std::string>& finished) const;
+
   std::vector<Format> formats_;
 };
 

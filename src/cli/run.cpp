@@ -2,7 +2,9 @@
 
 #include "cli/benchmark_options.hpp"
 #include "cli/commands.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
+#include "engine/cards.hpp"
 #include "gpu/gpu.hpp"
 
 namespace gpumem::cli {
@@ -10,8 +12,26 @@ namespace {
 
 struct RunOptions : BenchmarkOptions {
   std::optional<std::string> cache, device, timeout;
-  bool counters = false;
+  bool counters = false, concurrent = false;
 };
+
+Job job_on(int index) {
+  return {.open = [index](const Runner::Warn& warn) { return gpu::open(index, warn); },
+          .time_limited = !gpu::is_instrumented()};
+}
+
+std::vector<Job> jobs_on_every_card() {
+  std::vector<Job> jobs;
+  for (const Device& device : list_cards(gpu::devices)) jobs.push_back(job_on(device.index));
+  if (jobs.empty()) throw NoGpuError("the NVIDIA driver sees no card");
+  return jobs;
+}
+
+Cards cards_of(const RunOptions& options) {
+  if (lowercase(options.device.value_or("")) == "all") return {jobs_on_every_card, options.concurrent};
+  if (options.concurrent) throw InputError("--concurrent runs all cards together, so it needs --device all");
+  return {[job = gpu_job(options.device)] { return std::vector{job}; }};
+}
 
 ExitStatus run(const RunOptions& options) {
   Config config = options.config();
@@ -21,7 +41,7 @@ ExitStatus run(const RunOptions& options) {
     settings.timeout_seconds = located("--timeout", [&] { return parse_timeout(*options.timeout); });
   settings.counters = options.counters;
   try {
-    return options.carry_out(config, nominal_device(), gpu_job(options.device));
+    return options.carry_out(config, nominal_device(), cards_of(options));
   } catch (const NoGpuError& error) {
     throw NoGpuError(error.what() +
                      std::string("\n'gpumem trace' takes the same selection and needs no GPU."));
@@ -31,10 +51,8 @@ ExitStatus run(const RunOptions& options) {
 }  // namespace
 
 Job gpu_job(const std::optional<std::string>& device) {
-  const auto index =
-      static_cast<int>(located("--device", [&] { return parse_integer(device.value_or("0"), 0, 1023); }));
-  return {.open = [index](const Runner::Warn& warn) { return gpu::open(index, warn); },
-          .time_limited = !gpu::is_instrumented()};
+  return job_on(
+      static_cast<int>(located("--device", [&] { return parse_integer(device.value_or("0"), 0, 1023); })));
 }
 
 Command run_command() {
@@ -48,7 +66,9 @@ Command run_command() {
       .options = options->around({
           {"--cache", "cold|warm", "Whether each launch finds its data in DRAM (default) or in L2",
            &options->cache},
-          {"--device", "N", "The card, as 'gpumem devices' numbers them (0)", &options->device},
+          {"--device", "N|all", "The card, as 'gpumem devices' numbers them (0), or each in turn",
+           &options->device},
+          {"--concurrent", "", "With --device all, run the cards together", &options->concurrent},
           {"--counters", "", "Add hardware counters, in a pass apart from timing", &options->counters},
           {"--timeout", "SECONDS", "How long one launch may take before its row fails (10)",
            &options->timeout},

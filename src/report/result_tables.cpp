@@ -45,10 +45,6 @@ Cell four_digits(const std::optional<double>& value) {
   return {fmt::format("{:.{}f}", *value, *value < 10 ? 3 : *value < 100 ? 2 : *value < 1000 ? 1 : 0)};
 }
 
-std::string plus_minus(const Estimate& estimate) {
-  return fmt::format("±{:.1f}%", 100 * estimate.uncertainty());
-}
-
 Cell speedup(const Row& row) {
   if (!row.speedup) return {};
   if (row.baseline) return {"baseline", Ink::dim};
@@ -143,18 +139,6 @@ std::vector<Figure> traffic_figures(Rows rows) {
   };
 }
 
-bool has_figures(const Row& row) { return row.status == Status::ok || row.status == Status::unchecked; }
-
-// Of rows that all have the same parameters, those that have one value throughout.
-Params constant_params(Rows rows) {
-  Params constant = rows.front().params;
-  std::erase_if(constant, [&](const auto& pair) {
-    return std::ranges::any_of(rows,
-                               [&](const Row& row) { return row.params.at(pair.first) != pair.second; });
-  });
-  return constant;
-}
-
 // A table whose lines begin with the parameters that vary, and the variant.
 class KeyedTable {
  public:
@@ -184,7 +168,7 @@ class KeyedTable {
 Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
   std::erase_if(figures, [&](const Figure& figure) {
     return std::ranges::all_of(
-        rows, [&](const Row& row) { return !has_figures(row) || figure.cell(row).text.empty(); });
+        rows, [&](const Row& row) { return !row.has_figures() || figure.cell(row).text.empty(); });
   });
   if (figures.empty())
     figures.push_back({{"status"}, [](const Row& row) { return Cell{name_of(row.status)}; }});
@@ -192,7 +176,7 @@ Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
   KeyedTable keyed(rows);
   for (const Figure& figure : figures) keyed.table.columns.push_back(figure.column);
   for (const Row& row : rows) {
-    if (has_figures(row)) {
+    if (row.has_figures()) {
       Table::Line& line = keyed.add_line(row);
       for (const Figure& figure : figures) line.cells.push_back(figure.cell(row));
     } else if (with_failures) {
@@ -203,8 +187,8 @@ Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
   return keyed.table;
 }
 
-// The lines that cost more than they need to, the worst few of each row.
-Table line_table(Rows rows) {
+// Unless every line is wanted, those that cost more than they need to, the worst few of each row.
+Table line_table(Rows rows, bool every_line) {
   constexpr size_t kLinesShown = 3;
   KeyedTable keyed(rows);
   for (const char* title : {"line", "access"}) keyed.table.columns.push_back({title});
@@ -212,13 +196,14 @@ Table line_table(Rows rows) {
   for (const Row& row : rows) {
     size_t shown = 0;
     for (const LineTraffic& line : row.traffic.lines) {
-      if (line.actual <= line.ideal || shown++ >= kLinesShown) continue;
+      const bool costly = line.actual > line.ideal;
+      if (!every_line && (!costly || shown++ >= kLinesShown)) continue;
       std::vector<Cell>& cells = keyed.add_line(row).cells;
       cells.insert(cells.end(),
                    {{fmt::format("{}:{}", line.file.substr(line.file.rfind('/') + 1), line.line)},
                     {line.space + " " + line.op},
                     {fmt::to_string(line.requests)},
-                    {fmt::to_string(line.actual), Ink::red},
+                    {fmt::to_string(line.actual), costly ? Ink::red : Ink::plain},
                     {fmt::to_string(line.ideal)}});
       if (line.text.empty()) continue;
       keyed.table.lines.push_back({.remark = {std::string(trim(line.text)), Ink::dim}});
@@ -245,21 +230,48 @@ std::vector<Table> tables_of_like_rows(Rows rows) {
     if (tables.empty()) figures.push_back({{""}, marks});
     tables.push_back(figure_table(rows, figures, tables.empty()));
   }
-  if (Table lines = line_table(rows); !lines.lines.empty()) tables.push_back(std::move(lines));
+  if (Table lines = line_table(rows, false); !lines.lines.empty()) tables.push_back(std::move(lines));
   tables.front().caption = format_params(constant_params(rows));
   return tables;
 }
 
-}  // namespace
-
-std::vector<Table> tables_of(Rows rows) {
-  std::vector<Table> tables;
+// Splits rows wherever their parameters' names change.
+std::vector<Rows> by_parameter_names(Rows rows) {
+  std::vector<Rows> runs;
   while (!rows.empty()) {
     const auto unlike = std::ranges::find_if(rows, [&](const Row& row) {
       return !std::ranges::equal(std::views::keys(row.params), std::views::keys(rows.front().params));
     });
-    std::ranges::move(tables_of_like_rows({rows.begin(), unlike}), std::back_inserter(tables));
+    runs.emplace_back(rows.begin(), unlike);
     rows = {unlike, rows.end()};
+  }
+  return runs;
+}
+
+}  // namespace
+
+Params constant_params(Rows rows) {
+  Params constant = rows.front().params;
+  std::erase_if(constant, [&](const auto& pair) {
+    return std::ranges::any_of(rows,
+                               [&](const Row& row) { return row.params.at(pair.first) != pair.second; });
+  });
+  return constant;
+}
+
+std::vector<Table> tables_of(Rows rows) {
+  std::vector<Table> tables;
+  for (const Rows like : by_parameter_names(rows))
+    std::ranges::move(tables_of_like_rows(like), std::back_inserter(tables));
+  return tables;
+}
+
+std::vector<Table> source_tables_of(Rows rows) {
+  std::vector<Table> tables;
+  for (const Rows like : by_parameter_names(rows)) {
+    Table table = line_table(like, true);
+    table.caption = format_params(constant_params(like));
+    if (!table.lines.empty()) tables.push_back(std::move(table));
   }
   return tables;
 }
@@ -268,7 +280,7 @@ std::vector<Table> tables_of(Rows rows) {
 std::vector<std::string> notes_of(Rows rows) {
   std::map<std::string, std::vector<std::string>> holders;
   for (const Row& row : rows) {
-    if (!has_figures(row) || row.note.empty()) continue;
+    if (!row.has_figures() || row.note.empty()) continue;
     std::string name = row.variant + (row.status == Status::ok ? "" : " (unchecked)");
     if (row.gate_passed == false)
       name = fmt::format("{} fails its gate at {}", row.variant, format_params(row.params));
@@ -308,9 +320,15 @@ std::vector<std::string> legend_of(Rows rows) {
   return legend;
 }
 
+std::string identify(const Device& device, const Results& results) {
+  if (results.cache.empty()) return fmt::format("Traced on the CPU as sm_{}", device.sm);
+  return results.devices.size() > 1 ? fmt::format("Card {} ({}): {}", device.index, device.uuid, device.name)
+                                    : device.name;
+}
+
 std::string describe(const Device& device, const Results& results) {
-  if (results.cache.empty()) return fmt::format("Traced on the CPU as sm_{}: counts, never times", device.sm);
-  return fmt::format("{}, {:.0f} GB/s at the pins, {} of L2, {}CUDA {}, {} cache", device.name,
+  if (results.cache.empty()) return identify(device, results) + ": counts, never times";
+  return fmt::format("{}, {:.0f} GB/s at the pins, {} of L2, {}CUDA {}, {} cache", identify(device, results),
                      device.pin_gb_per_s(), describe_bytes(device.l2_bytes),
                      device.driver.empty() ? "" : "driver " + device.driver + ", ", device.toolkit,
                      results.cache);

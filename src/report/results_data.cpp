@@ -2,18 +2,15 @@
 
 #include "core/result_json.hpp"
 #include "core/text.hpp"
+#include "report/json_text.hpp"
 #include "report/results.hpp"
 
 namespace gpumem::report {
 namespace {
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-// A spreadsheet would run text that starts like a formula; an apostrophe in front keeps it text.
 std::string csv_text(const std::string& raw) {
   std::string text = printable(raw);
-  if (const std::string_view start = trim(text); !start.empty() && start.find_first_of("=+-@") == 0)
-    text.insert(0, "'");
+  if (looks_like_formula(text)) text.insert(0, "'");
   if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
@@ -32,18 +29,7 @@ Json csv_fields(const Row& row, const Results& results) {
 
 }  // namespace
 
-// One line for each row, so that the file reads and diffs well.
-std::string to_json(const Results& results) {
-  const Json json = results;
-  std::vector<std::string> members;
-  for (const auto& [key, value] : json.items()) {
-    std::vector<std::string> elements;
-    if (value.is_array()) std::ranges::transform(value, std::back_inserter(elements), dump);
-    members.push_back("  \"" + key + "\": " +
-                      (elements.empty() ? dump(value) : "[\n    " + join(elements, ",\n    ") + "\n  ]"));
-  }
-  return "{\n" + join(members, ",\n") + "\n}\n";
-}
+std::string to_json(const Results& results) { return json_text(results); }
 
 std::string to_csv(const Results& results) {
   std::vector<std::string> cells;

@@ -2,81 +2,94 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
+#include "report/html.hpp"
+#include "report/page.hpp"
+#include "report/plots.hpp"
 #include "report/result_tables.hpp"
 #include "report/results.hpp"
+#include "report/svg.hpp"
 
 namespace gpumem::report {
 namespace {
 
-// How one format writes each part of the page.
-struct Page {
-  std::function<std::string(const std::string&)> card;
-  std::function<std::string(const Summary&)> heading;
-  std::function<std::string(const Table&)> table;
-  std::function<std::string(const std::string&, Ink)> paragraph;
-  std::function<std::string(const std::vector<std::string>&)> small_print;
-};
+// All that stands under a suite's heading.
+using SuiteBody = std::function<std::string(const Page&, const Summary&, const std::vector<Row>&)>;
 
-std::string fill(const Page& page, const Results& results) {
-  std::vector<std::string> blocks;
+std::string tables_and_notes(const Page& page, const std::vector<Row>& rows) {
+  std::vector<std::string> parts;
+  for (const Table& table : tables_of(rows)) parts.push_back(page.table(table));
+  parts.push_back(page.small_print(notes_of(rows)));
+  return stack(parts);
+}
+
+std::string written_body(const Page& page, const Summary& summary, const std::vector<Row>& rows) {
+  return stack({tables_and_notes(page, rows), page.paragraph(summary.finding, Ink::plain)});
+}
+
+// Where plots tell the story, the tables wait behind a click, unless something went wrong.
+std::string illustrated_body(const Page& page, const Summary& summary, const std::vector<Row>& rows) {
+  std::vector<std::string> drawings;
+  std::ranges::transform(plots_of(rows), std::back_inserter(drawings), inline_svg);
+  std::vector<std::string> sources;
+  std::ranges::transform(source_tables_of(rows), std::back_inserter(sources), page.table);
+  const bool open = drawings.empty() || std::ranges::any_of(rows, &Row::is_failure);
+  return stack({page.paragraph(summary.finding, Ink::plain), html_gallery(drawings),
+                html_details("Figures of " + counted(rows.size(), "row"), tables_and_notes(page, rows), open),
+                html_details("Every source line that touches memory", stack(sources), false)});
+}
+
+std::string outcome(const Page& page, const Results& results) {
+  const bool fine = results.complete && std::ranges::none_of(results.rows, &Row::is_failure);
+  return page.paragraph(tally(results), fine ? Ink::green : Ink::red);
+}
+
+std::string fill(const Page& page, const Results& results, const SuiteBody& body) {
+  std::vector<std::string> parts;
   for (const Device& device : results.devices) {
-    blocks.push_back(page.card(describe(device, results)));
+    parts.push_back(page.title(describe(device, results)));
     for (const Summary& summary : results.summaries) {
       if (summary.gpu != device.uuid) continue;
-      const std::vector<Row> rows = results.rows_of(summary);
-      blocks.push_back(page.heading(summary));
-      for (const Table& table : tables_of(rows)) blocks.push_back(page.table(table));
-      blocks.push_back(page.small_print(notes_of(rows)));
-      blocks.push_back(page.paragraph(summary.finding, Ink::plain));
+      parts.push_back(page.heading(summary.suite, summary.question));
+      parts.push_back(body(page, summary, results.rows_of(summary)));
     }
   }
-  blocks.push_back(page.small_print(legend_of(results.rows)));
-  const bool fine = results.complete && std::ranges::none_of(results.rows, &Row::is_failure);
-  blocks.push_back(page.paragraph(tally(results), fine ? Ink::green : Ink::red));
-  std::erase(blocks, "");
-  return join(blocks, "\n");
+  parts.push_back(page.small_print(legend_of(results.rows)));
+  return stack(parts);
+}
+
+std::string written(const Page& page, const Results& results) {
+  return stack({fill(page, results, written_body), outcome(page, results)});
 }
 
 }  // namespace
 
-std::string to_text(const Results& results, const Style& style) {
-  const auto paragraph = [&](const std::string& text, Ink ink) {
-    return style(ink, wrap(printable(text), kPageWidth));
-  };
-  return fill({.card = [&](const std::string& text) { return paragraph(text, Ink::bold); },
-               .heading =
-                   [&](const Summary& summary) {
-                     return paragraph(summary.suite + ": " + summary.question, Ink::bold);
-                   },
-               .table = [&](const Table& table) { return to_text(table, style); },
-               .paragraph = paragraph,
-               .small_print =
-                   [&](const std::vector<std::string>& lines) {
-                     std::string text;
-                     for (const std::string& line : lines) text += paragraph(line, Ink::dim);
-                     return text;
-                   }},
-              results);
+std::string to_text(const Results& results, const Style& style) { return written(text_page(style), results); }
+
+std::string to_markdown(const Results& results) { return written(markdown_page(), results); }
+
+std::string to_html(const Results& results) {
+  const Page page = html_page();
+  const std::string origin =
+      fmt::format("gpumem {} on {}, {}", results.version, results.host, results.started);
+  return html_document(origin, page.paragraph(origin, Ink::dim) + outcome(page, results),
+                       fill(page, results, illustrated_body));
 }
 
-std::string to_markdown(const Results& results) {
-  return fill({.card = [](const std::string& text) { return "# " + escape_markdown(text) + "\n"; },
-               .heading =
-                   [](const Summary& summary) {
-                     return fmt::format("## {}\n\n{}\n", escape_markdown(summary.suite),
-                                        escape_markdown(summary.question));
-                   },
-               .table = [](const Table& table) { return to_markdown(table); },
-               .paragraph = [](const std::string& text,
-                               Ink) { return text.empty() ? "" : escape_markdown(text) + "\n"; },
-               .small_print =
-                   [](const std::vector<std::string>& lines) {
-                     std::string text;
-                     for (const std::string& line : lines) text += "- " + escape_markdown(line) + "\n";
-                     return text;
-                   }},
-              results);
+std::string to_svg(const Results& results) {
+  std::vector<Plot> plots;
+  for (const Summary& summary : results.summaries) {
+    const auto device = std::ranges::find(results.devices, summary.gpu, &Device::uuid);
+    for (Plot& plot : plots_of(results.rows_of(summary))) {
+      plot.title = summary.suite + ": " + plot.title;
+      plot.source = identify(*device, results);
+      plots.push_back(std::move(plot));
+    }
+  }
+  if (plots.empty())
+    throw InputError("there is nothing to plot: that takes two rows with figures in one suite");
+  return svg_document(plots);
 }
 
 }  // namespace gpumem::report

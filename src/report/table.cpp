@@ -13,10 +13,6 @@ namespace {
 
 constexpr size_t kGap = 2;
 
-size_t width_of(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 std::vector<size_t> column_widths(const Table& table) {
   std::vector<size_t> widths(table.columns.size());
   for (size_t i = 0; i < widths.size(); ++i) widths[i] = width_of(table.columns[i].title);
@@ -71,6 +67,14 @@ class TextLayout {
 };
 
 }  // namespace
+
+size_t width_of(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+std::string plus_minus(const Estimate& estimate) {
+  return fmt::format("±{:.1f}%", 100 * estimate.uncertainty());
+}
 
 std::string to_text(const Table& table, const Style& style) {
   const TextLayout lay_out(table, style);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/statistics.hpp"
 #include "core/style.hpp"
 
 namespace gpumem::report {
@@ -33,6 +34,12 @@ struct Table {
   // The first columns say which point a line belongs to. Their cells are repeated on every line.
   size_t point_columns = 0;
 };
+
+// In characters, not bytes.
+size_t width_of(const std::string& text);
+
+// "±0.2%"
+std::string plus_minus(const Estimate& estimate);
 
 // Where the point columns do not fit the page, each point gets a heading in their place.
 std::string to_text(const Table& table, const Style& style);

@@ -21,6 +21,7 @@ void expect_refusal(const std::vector<std::string>& arguments, int status, const
 
 TEST(Run, WithoutAUsableGpuItExitsWithThreeAndTheCause) {
   expect_refusal({"run"}, 3, "sees no card with CUDA_VISIBLE_DEVICES=''");
+  expect_refusal({"run", "--device", "all", "--concurrent"}, 3, "sees no card");
   expect_refusal({"devices"}, 3, "sees no card");
   expect_refusal({"run"}, 3, "the NVIDIA driver serves CUDA 11.4, but gpumem was built with CUDA 1", "11040");
 }
@@ -33,6 +34,7 @@ TEST(Run, BadInputExitsWithTwoBeforeTheGpuIsTouched) {
   expect_refusal({"rnu"}, 2, "did you mean 'run'?");
   expect_refusal({"run", "--cache", "hot"}, 2, "--cache: unknown cache mode 'hot'");
   expect_refusal({"run", "--device", "first"}, 2, "--device: 'first' is not a whole number");
+  expect_refusal({"run", "--concurrent"}, 2, "needs --device all");
   expect_refusal({"run", "--csv", scratch.path("absent/r.csv")}, 2, "--csv: cannot write");
   expect_refusal({"run", "--json", "-", "--csv", "-"}, 2, "already given to --json");
   expect_refusal({"run", "--config", config, "--json", config}, 2, "already an input");
