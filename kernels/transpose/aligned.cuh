@@ -5,14 +5,15 @@
 namespace transpose {
 
 // For input rows of whole vectors and output rows of whole sectors: 16 bytes an instruction both ways.
-// Takes kAlignedVectorsAcross * kAlignedWordsDown * kPerWord<T> vectors of dynamic shared memory.
-template <class T>
-__global__ void __launch_bounds__(kAlignedThreads)
+// Takes the tile's size in dynamic shared memory.
+template <class T, int kTile>
+__global__ void __launch_bounds__(kAlignedTiles[kTile].threads)
     aligned(T* __restrict__ out, const T* __restrict__ in, const Tiling tiling) {
   using Words = Vector<Word<T>>;
+  constexpr AlignedTile kShape = kAlignedTiles[kTile];
   constexpr int kPack = kPerWord<T>, kPerVector = Vector<T>::kSize;
-  constexpr int kRows = kAlignedWordsDown * kPack, kVectorsDown = kRows / kPerVector;
-  constexpr int kSteps = kAlignedVectorsAcross * kAlignedWordsDown / kAlignedThreads;
+  constexpr int kRows = kShape.words_down * kPack, kVectorsDown = kRows / kPerVector;
+  constexpr int kSteps = kShape.vectors_across * kShape.words_down / kShape.threads;
 
   // The tile is held already transposed. Lanes that store side by side are a vector's worth of columns apart,
   // which would be the same banks; the XOR spreads them and keeps each vector whole.
@@ -27,9 +28,9 @@ __global__ void __launch_bounds__(kAlignedThreads)
   in += top * tiling.cols + left;
   out += left * tiling.rows + top;
 
-  const unsigned col = threadIdx.x % kAlignedVectorsAcross * kPerVector;
-  const auto word_down = [](int step) {
-    return (step * kAlignedThreads + threadIdx.x) / kAlignedVectorsAcross;
+  const unsigned col = threadIdx.x % kShape.vectors_across * kPerVector;
+  const auto word_down = [&](int step) {
+    return (step * kShape.threads + threadIdx.x) / kShape.vectors_across;
   };
 
   // Every load is issued before any is used.
@@ -64,7 +65,7 @@ __global__ void __launch_bounds__(kAlignedThreads)
 
 #pragma unroll
   for (int step = 0; step < kSteps * kPack; ++step) {
-    const unsigned c = (step * kAlignedThreads + threadIdx.x) / kVectorsDown,
+    const unsigned c = (step * kShape.threads + threadIdx.x) / kVectorsDown,
                    down = threadIdx.x % kVectorsDown;
     if (c < width && down * kPerVector < height)
       reinterpret_cast<Words*>(out + c * tiling.rows)[down] = staged(c, down);

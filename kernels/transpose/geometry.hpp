@@ -9,17 +9,16 @@ namespace transpose {
 constexpr int kSectorBytes = 32;
 constexpr int kVectorBytes = 16;
 
-// The aligned kernel's tile is 256 bytes wide in the input and 64 words wide in the output.
-constexpr int kAlignedThreads = 512;
-constexpr int kAlignedVectorsAcross = 16;
-constexpr int kAlignedWordsDown = 64;
-
-// The ragged kernel's tiles: `spans` warp-wide loads across, `words_down` words of each output row.
-struct RaggedTile {
-  int spans, words_down;
+// The aligned kernel's tiles: `vectors_across` of each input row, `words_down` words of each output row.
+struct AlignedTile {
+  int threads, vectors_across, words_down;
 };
+constexpr AlignedTile kAlignedTiles[] = {{256, 8, 32}, {256, 16, 64}, {512, 16, 64}};
+
+// The ragged kernel's tile: two warp-wide loads across, 32 words of each output row.
 constexpr int kRaggedThreads = 256;
-constexpr RaggedTile kRaggedTiles[] = {{2, 32}, {2, 64}, {1, 64}};
+constexpr int kRaggedSpans = 2;
+constexpr int kRaggedWordsDown = 32;
 
 // The narrow kernels' blocks. A thread moves `vectors` of the flat side, and `per_lane` words of a run at
 // once.

@@ -21,7 +21,7 @@ std::vector<std::string> default_shapes(const Target& target) {
           fmt::format("{}x3", points)};
 }
 
-void build(Experiment& experiment, const Target& /*target*/) {
+void build(Experiment& experiment, const Target& target) {
   const std::vector<uint64_t> shape = extents(experiment.params.at("shape"));
   const uint64_t rows = shape[0];
   const uint64_t cols = shape[1];
@@ -38,12 +38,15 @@ void build(Experiment& experiment, const Target& /*target*/) {
                   {out, in, rows, cols}};
   };
   const Launch reference = launch("reference", divide_up(rows * cols, 256), {256});
-  for (const char* name : {"naive", "scattered_reads", "tiled", "padded", "swizzled"}) {
-    experiment.variants.push_back(
-        {name, launch(name, divide_up(rows, 32) * divide_up(cols, 32), {32, 8}), reference, 2 * bytes});
-  }
+  const auto by_tiles = [&](const char* kernel) {
+    return launch(kernel, divide_up(rows, 32) * divide_up(cols, 32), {32, 8});
+  };
+  for (const char* name : {"naive", "scattered_reads", "tiled", "padded", "swizzled"})
+    experiment.variants.push_back({name, by_tiles(name), reference, 2 * bytes});
   experiment.variants.push_back(
-      {"tuned", tuned_transpose(out, in, rows, cols, size_of(type)), reference, 2 * bytes});
+      {"tuned",
+       tuned_transpose(out, in, rows, cols, size_of(type), target.device).value_or(by_tiles("padded")),
+       reference, 2 * bytes});
   experiment.variants.push_back(memcpy_variant(out, in, bytes));
 
   Variant cublas{"cublas", CublasTranspose{out, in, type, rows, cols}, reference, 2 * bytes};

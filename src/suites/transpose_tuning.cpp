@@ -42,7 +42,7 @@ struct Cover {
 
   // Tiles of at most `most_cols` columns, evened out in steps of `step`.
   Cover(const Problem& problem, uint64_t tile_rows, uint64_t most_cols, uint64_t step)
-      : down(divide_up(problem.rows + problem.halo(), tile_rows)),
+      : down(divide_up(problem.rows, tile_rows)),
         across(divide_up(problem.cols, most_cols)),
         tile_cols(std::min(most_cols, round_up(divide_up(problem.cols, across), step))) {}
 
@@ -55,31 +55,19 @@ struct Cover {
   }
 };
 
-Launch aligned(const Problem& problem) {
-  constexpr uint64_t kTileBytesAcross = kAlignedVectorsAcross * kVectorBytes;
-  const uint64_t tile_rows = kAlignedWordsDown * problem.per_word();
-  const Cover cover(problem, tile_rows, kTileBytesAcross / problem.element_bytes, 2 * problem.per_sector());
-  return problem.launch("aligned", {}, cover.tiles(), kAlignedThreads, cover.tiling(problem),
-                        tile_rows * kTileBytesAcross);
+Launch aligned(const Problem& problem, size_t tile) {
+  const AlignedTile shape = kAlignedTiles[tile];
+  const uint64_t bytes_across = shape.vectors_across * kVectorBytes;
+  const uint64_t tile_rows = shape.words_down * problem.per_word();
+  const Cover cover(problem, tile_rows, bytes_across / problem.element_bytes, 2 * problem.per_sector());
+  return problem.launch("aligned", tile, cover.tiles(), shape.threads, cover.tiling(problem),
+                        tile_rows * bytes_across);
 }
 
-// Takes the tile that overhangs the matrix least. Bytes cannot have the large tile: it would not fit
-// registers.
 Launch ragged(const Problem& problem) {
-  const auto cover = [&](size_t tile) {
-    const uint64_t span = problem.per_word() == 1 ? 32 : 31 * problem.per_word();
-    return Cover(problem, kRaggedTiles[tile].words_down * problem.per_word(), kRaggedTiles[tile].spans * span,
-                 8);
-  };
-  const auto area = [&](size_t tile) {
-    return static_cast<double>(cover(tile).tiles()) * kRaggedTiles[tile].spans *
-           kRaggedTiles[tile].words_down;
-  };
-  const bool bytes = problem.element_bytes == 1;
-  const size_t usual = bytes ? 0 : 1;
-  const size_t other = bytes ? 2 : 0;
-  const size_t tile = area(other) < 0.9 * area(usual) ? other : usual;
-  return problem.launch("ragged", tile, cover(tile).tiles(), kRaggedThreads, cover(tile).tiling(problem));
+  const uint64_t span = problem.per_word() == 1 ? 32 : 31 * problem.per_word();
+  const Cover cover(problem, kRaggedWordsDown * problem.per_word(), kRaggedSpans * span, 8);
+  return problem.launch("ragged", {}, cover.tiles(), kRaggedThreads, cover.tiling(problem));
 }
 
 // Takes the smallest block that holds a whole piece of every run, if there is one.
@@ -116,12 +104,17 @@ std::optional<Launch> narrow(const Problem& problem) {
 
 }  // namespace
 
-Launch tuned_transpose(BufferId out, BufferId in, uint64_t rows, uint64_t cols, uint64_t element_bytes) {
+std::optional<Launch> tuned_transpose(BufferId out, BufferId in, uint64_t rows, uint64_t cols,
+                                      uint64_t element_bytes, const Device& device) {
   const Problem problem{out, in, rows, cols, element_bytes};
-  const bool fills_aligned_tiles = problem.is_aligned() && std::min(rows, cols) >= 128;
-  if (fills_aligned_tiles) return aligned(problem);
-  if (std::optional<Launch> launch = narrow(problem)) return *launch;
-  return problem.is_aligned() ? aligned(problem) : ragged(problem);
+  const uint64_t side = std::min(rows, cols);
+  const uint64_t per_sm = rows * cols / device.multiprocessors;
+  if (side >= 32 && per_sm < (problem.is_aligned() && element_bytes < 4 ? 4096 : 16'384)) return std::nullopt;
+
+  const size_t aligned_tile = per_sm * element_bytes < 64 * kKiB ? 0 : 1;
+  if (problem.is_aligned() && side >= 128) return aligned(problem, aligned_tile);
+  if (std::optional<Launch> launch = narrow(problem)) return launch;
+  return problem.is_aligned() ? aligned(problem, aligned_tile) : ragged(problem);
 }
 
 }  // namespace gpumem
