@@ -17,16 +17,15 @@ __global__ void thread_per_row(float* sums, const float* matrix, int rows, int c
 template <int kPadding>
 __global__ void staged(float* sums, const float* matrix, int rows, int cols) {
   __shared__ float tile[BLOCK][32 + kPadding];
-  const int top = blockIdx.x * BLOCK, t = threadIdx.x;
+  const int top = blockIdx.x * BLOCK, t = threadIdx.x, lane = t % 32, first = t - lane;
   float sum = 0.0F;
   for (int left = 0; left < cols; left += 32) {
-#pragma unroll
-    for (int step = 0; step < 32; ++step) {
-      const int row = step * (BLOCK / 32) + t / 32, col = left + t % 32;
-      tile[row][t % 32] = top + row < rows && col < cols ? matrix[size_t(top + row) * cols + col] : 0.0F;
-    }
+    float loaded[32];
+    for (int i = 0; i < 32; ++i)
+      loaded[i] = matrix[size_t(min(top + first + i, rows - 1)) * cols + min(left + lane, cols - 1)];
+    for (int i = 0; i < 32; ++i) tile[first + i][lane] = loaded[i];
     __syncthreads();
-    for (int col = 0; col < 32; ++col) sum += tile[t][col];
+    for (int col = 0; col < min(32, cols - left); ++col) sum += tile[t][col];
     __syncthreads();
   }
   if (top + t < rows) sums[top + t] = sum;
