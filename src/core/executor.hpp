@@ -18,7 +18,7 @@ struct Resources {
   std::optional<int> registers;          // of a thread
   std::optional<uint64_t> shared_bytes;  // of a block, static plus dynamic
   std::optional<uint64_t> local_bytes;   // of a thread
-  std::optional<double> occupancy;       // the share of an SM's threads that can be resident
+  std::optional<double> occupancy;       // the share of the card's threads that this grid can keep resident
 };
 
 // What an executor noticed while it ran one launch. A GPU notices nothing.

@@ -56,6 +56,7 @@ struct Variant {
   std::string note;
   bool spills = false;  // registers, which only the assembler knows
 
+  std::optional<double> tolerance;  // bit for bit without one
   std::optional<CycleCount> cycle_count;
   std::optional<double> predicted_cycles;   // per request
   std::optional<double> predicted_sectors;  // per request
@@ -68,7 +69,6 @@ struct Experiment {
   Params params;
   std::vector<Buffer> buffers;
   std::vector<Variant> variants;
-  std::optional<double> tolerance;  // bit for bit without one
 
   // The names of the probes that only load and only compute, against which the others' overlap is worked out.
   std::vector<std::string> halves;

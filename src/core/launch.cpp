@@ -13,6 +13,10 @@ bool takes(const Launch& launch, BufferId buffer) {
   });
 }
 
+bool takes(const CublasProduct& call, BufferId buffer) {
+  return call.a == buffer || call.b == buffer || call.c == buffer;
+}
+
 bool takes(const auto& call, BufferId buffer) { return call.to == buffer || call.from == buffer; }
 
 }  // namespace

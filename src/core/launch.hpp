@@ -75,7 +75,14 @@ struct CublasTranspose {
   bool operator==(const CublasTranspose&) const = default;
 };
 
-using Work = std::variant<Launch, MemcpyCall, CublasTranspose>;
+// c (m x n) = a (m x k) b (k x n), row-major floats.
+struct CublasProduct {
+  BufferId a, b, c;
+  int m = 0, n = 0, k = 0;
+  bool operator==(const CublasProduct&) const = default;
+};
+
+using Work = std::variant<Launch, MemcpyCall, CublasTranspose, CublasProduct>;
 
 bool uses(const Work& work, BufferId buffer);
 

@@ -162,25 +162,25 @@ std::string Verifier::damage() const {
 std::string Verifier::first_mismatch(const Variant& variant, uint8_t poison) const {
   for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
     if (!is_compared(variant, i)) continue;
-    const bool against_itself =
-        &variant == &experiment_.variants.front() && !variant.reference && !experiment_.buffers[i].expected;
-    if (std::string why = mismatch(i, poison, against_itself); !why.empty()) return why;
+    if (std::string why = mismatch(variant, i, poison); !why.empty()) return why;
   }
   return "";
 }
 
-std::string Verifier::mismatch(size_t buffer, uint8_t poison, bool against_itself) const {
+std::string Verifier::mismatch(const Variant& variant, size_t buffer, uint8_t poison) const {
   const Buffer& described = experiment_.buffers[buffer];
+  const bool against_itself =
+      &variant == &experiment_.variants.front() && !variant.reference && !described.expected;
   const DType type = described.type;
   const Region actual = workspace_.region(buffer);
   const Region expected = workspace_.region(buffer, kExpected);
 
   std::optional<uint64_t> offset = memory_.first_difference(actual, expected);
-  if (offset && experiment_.tolerance && is_float(type)) {
+  if (offset && variant.tolerance && is_float(type)) {
     const double rms =
         std::sqrt(memory_.sum_of_squares(expected, type) / static_cast<double>(described.count));
-    offset = memory_.first_difference(actual, expected,
-                                      {type, *experiment_.tolerance, std::isfinite(rms) ? rms : 0});
+    offset =
+        memory_.first_difference(actual, expected, {type, *variant.tolerance, std::isfinite(rms) ? rms : 0});
   }
   if (!offset) return "";
 

@@ -33,7 +33,7 @@ class Verifier {
   Verdict run(const Variant& variant, uint8_t poison, Needs needs);
   std::string make_expected(const Work& reference);
   std::string damage() const;
-  std::string mismatch(size_t buffer, uint8_t poison, bool against_itself) const;
+  std::string mismatch(const Variant& variant, size_t buffer, uint8_t poison) const;
   std::string first_mismatch(const Variant& variant, uint8_t poison) const;
   std::string lacking_reference(const Variant& variant) const;
   bool is_compared(const Variant& variant, size_t buffer) const;

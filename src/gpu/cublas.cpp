@@ -53,4 +53,15 @@ void Cublas::enqueue(const CublasTranspose& call, const Bindings& bindings) cons
       "geam");
 }
 
+// Column-major, the same bytes say that C' = B' A'. The default math mode keeps fp32 off the tensor cores.
+void Cublas::enqueue(const CublasProduct& call, const Bindings& bindings) const {
+  const float one = 1;
+  const float zero = 0;
+  const auto matrix = [&](BufferId buffer) {
+    return reinterpret_cast<float*>(bindings.at(buffer.index).address);
+  };
+  CUBLAS_CALL(cublasSgemm, handle_.get(), CUBLAS_OP_N, CUBLAS_OP_N, call.n, call.m, call.k, &one,
+              matrix(call.b), call.n, matrix(call.a), call.k, &zero, matrix(call.c), call.n);
+}
+
 }  // namespace gpumem::gpu

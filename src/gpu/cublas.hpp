@@ -13,6 +13,7 @@ class Cublas {
   explicit Cublas(CUstream stream);
 
   void enqueue(const CublasTranspose& call, const Bindings& bindings) const;
+  void enqueue(const CublasProduct& call, const Bindings& bindings) const;
 
  private:
   Owned<cublasContext*> handle_;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/error.hpp"
+#include "core/units.hpp"
 
 namespace gpumem::gpu {
 namespace {
@@ -96,7 +97,8 @@ Resources Stream::load_kernel(const Launch& launch) {
   const int threads = static_cast<int>(launch.block.volume());
   int blocks = 0;
   CU_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, threads, launch.shared_bytes);
-  const int warps = blocks * ((threads + 31) / 32);
+  const double grid_per_sm = static_cast<double>(launch.grid.volume()) / device_.multiprocessors;
+  const double warps = std::min<double>(blocks, grid_per_sm) * static_cast<double>(divide_up(threads, 32));
   return {.registers = registers,
           .shared_bytes = shared_bytes,
           .local_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
@@ -109,6 +111,8 @@ void Stream::enqueue(const Work& work, const Bindings& bindings) {
     CU_CALL(cuMemcpyDtoDAsync, bindings.at(copy->to.index).address, from.address, from.bytes, handle());
   } else if (const auto* transpose = std::get_if<CublasTranspose>(&work)) {
     cublas().enqueue(*transpose, bindings);
+  } else if (const auto* product = std::get_if<CublasProduct>(&work)) {
+    cublas().enqueue(*product, bindings);
   } else {
     const auto& launch = std::get<Launch>(work);
     std::vector<std::string> values(launch.args.size());

@@ -63,21 +63,24 @@ void build(Experiment& experiment, const Target& target) {
                                [&](int lane) { return index(lane) * width; });
   };
 
+  const auto add = [&](const std::vector<std::pair<std::string, model::Request>>& requests) {
+    add_shared_requests(experiment, target, requests, std::stoul(params.at("rounds")));
+  };
+
   if (params.contains("index")) {
-    keep_only(params, {"op", "width", "index"});
-    add_shared_requests(experiment, target, {{"index", request(lane_index(params.at("index")))}});
+    keep_only(params, {"op", "width", "index", "rounds"});
+    add({{"index", request(lane_index(params.at("index")))}});
   } else if (params.at("pattern") == "column") {
     params.erase("stride");
     const int pitch = static_cast<int>(kRowBytes) / width;
     const int word = std::max(model::kWordBytes / width, 1);  // padding and XOR must move by whole banks
-    add_shared_requests(experiment, target,
-                        {{"conflicted", request([&](int row) { return row * pitch; })},
-                         {"padded", request([&](int row) { return row * (pitch + word); })},
-                         {"swizzled", request([&](int row) { return row * pitch + row * word % pitch; })}});
+    add({{"conflicted", request([&](int row) { return row * pitch; })},
+         {"padded", request([&](int row) { return row * (pitch + word); })},
+         {"swizzled", request([&](int row) { return row * pitch + row * word % pitch; })}});
   } else {
     const int stride = std::stoi(params.at("stride"));
     const char* name = stride > 0 ? "strided" : op == model::Op::store ? "one_address" : "broadcast";
-    add_shared_requests(experiment, target, {{name, request([&](int lane) { return lane * stride; })}});
+    add({{name, request([&](int lane) { return lane * stride; })}});
   }
 }
 
@@ -111,9 +114,10 @@ std::string finding(Rows rows) {
 }  // namespace
 
 void add_shared_requests(Experiment& experiment, const Target& target,
-                         const std::vector<std::pair<std::string, model::Request>>& requests) {
+                         const std::vector<std::pair<std::string, model::Request>>& requests,
+                         uint32_t rounds) {
   // Variants that race each other run longer, so that launching is a small part of the faster one's time.
-  const uint32_t repeats = target.traced ? banks::kUnroll : requests.size() > 1 ? 4096 : 1024;
+  const uint32_t repeats = rounds * banks::kUnroll * (requests.size() > 1 ? 4 : 1);
   for (const auto& [name, request] : requests) {
     if (const uint64_t window = window_bytes(request); window > target.device.shared_bytes_per_block) {
       experiment.variants.push_back({.name = name, .unavailable = too_much_shared(window, target.device)});
@@ -135,6 +139,8 @@ Suite banks_suite() {
                      width_parameter({"4", "8", "16"}),
                      {"stride", "between lanes, in units of width", integer_between(0, 4096),
                       always({"0", "1", "2", "4", "8", "16", "32", "33"})},
+                     {"rounds", "how long each warp repeats its request", integer_between(1, 4096),
+                      timed_or_traced({std::to_string(kUsualRounds)}, {"1"})},
                      index_parameter(kMiB)},
       .variants = {{"strided", "lane * stride"},
                    {"broadcast", "every lane loads one address (stride 0)"},

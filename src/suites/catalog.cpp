@@ -7,10 +7,9 @@ namespace gpumem {
 
 const std::vector<SuitePtr>& catalog() {
   static const std::vector<SuitePtr> suites{
-      std::make_shared<Suite>(copy_suite()),
-      std::make_shared<Suite>(transpose_suite()),
-      std::make_shared<Suite>(coalescing_suite()),
-      std::make_shared<Suite>(banks_suite()),
+      std::make_shared<Suite>(copy_suite()),       std::make_shared<Suite>(transpose_suite()),
+      std::make_shared<Suite>(coalescing_suite()), std::make_shared<Suite>(banks_suite()),
+      std::make_shared<Suite>(pipeline_suite()),   std::make_shared<Suite>(gemm_suite()),
   };
   return suites;
 }

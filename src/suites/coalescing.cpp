@@ -22,9 +22,9 @@ class Walks {
       : experiment_(experiment),
         size_(size),
         op_(op),
-        blocks_(target.traced ? 2
-                              : target.device.multiprocessors * target.device.threads_per_multiprocessor /
-                                    coalescing::kThreads),
+        blocks_(std::min<uint64_t>(
+            divide_up(size, 8 * kKiB),
+            target.device.multiprocessors * target.device.threads_per_multiprocessor / coalescing::kThreads)),
         data_(experiment.add({"data", DType::u8, size_, op == model::Op::store ? Role::partial : Role::in})),
         sums_(experiment.add({"sums", DType::u32, blocks_ * coalescing::kThreads, Role::out})) {}
 
@@ -195,10 +195,7 @@ Suite coalescing_suite() {
       .parameters = {{"pattern", "which of the variants below", one_of("pattern", patterns),
                       always(patterns)},
                      {"op", "load or store", one_of("op", {"load", "store"}), always({"load", "store"})},
-                     {"size", "bytes of the buffer that is walked", canonical_size,
-                      [](const Target& target) {
-                        return std::vector{format_bytes(target.streaming_bytes())};
-                      }},
+                     {"size", "bytes of the buffer that is walked", canonical_size, streaming_size},
                      width_parameter({"4"}),
                      {"stride", "of strided, in elements", integer_between(1, 65'536),
                       always({"1", "2", "4", "8", "16", "32"})},

@@ -60,10 +60,7 @@ Suite copy_suite() {
   return {
       .name = "copy",
       .question = "What does coalescing buy a plain copy, and does staging it through shared memory help?",
-      .parameters = {{"size", "bytes to copy, such as 64MiB", canonical_size,
-                      [](const Target& target) {
-                        return std::vector{format_bytes(target.streaming_bytes())};
-                      }}},
+      .parameters = {{"size", "bytes to copy, such as 64MiB", canonical_size, streaming_size}},
       .variants = {{"uncoalesced", "lanes 256 bytes apart, as when walking down columns"},
                    {"chunked", "each thread copies 32 bytes of its own, a word at a time"},
                    {"coalesced", "neighbouring lanes copy neighbouring words"},

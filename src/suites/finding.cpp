@@ -13,14 +13,26 @@ const Row* timed(Rows point, const std::string& variant) {
   return row != point.end() && row->status == Status::ok && row->time_us ? &*row : nullptr;
 }
 
+const Row* fastest(Rows point) {
+  const Row* best = nullptr;
+  for (const Row& row : point) {
+    if (row.speedup && !row.baseline && (best == nullptr || row.speedup->value > best->speedup->value))
+      best = &row;
+  }
+  return best;
+}
+
 Rows largest_point(Rows rows) {
   Rows largest;
-  uint64_t most = 0;
+  double most = 0;
   for (const Rows point : by_point(rows)) {
     for (const Row& row : point) {
-      if (!row.time_us || (!largest.empty() && row.bytes.value_or(0) <= most)) continue;
+      if (!row.time_us) continue;
+      const double work =
+          row.bytes ? static_cast<double>(*row.bytes) : row.tflop_per_s.value_or(0) * row.time_us->value;
+      if (!largest.empty() && work <= most) continue;
       largest = point;
-      most = row.bytes.value_or(0);
+      most = work;
     }
   }
   return largest;
@@ -69,14 +81,8 @@ std::string sentence_at(Rows point, std::vector<std::string> clauses) {
 
 std::string fastest_finding(Rows rows) {
   const Rows point = largest_point(rows);
-  const Row* fastest = nullptr;
-  for (const Row& row : point) {
-    if (row.speedup && !row.baseline &&
-        (fastest == nullptr || row.speedup->value > fastest->speedup->value)) {
-      fastest = &row;
-    }
-  }
-  return fastest == nullptr ? "" : sentence_at(point, {compare(point, fastest->variant, point[0].variant)});
+  const Row* best = fastest(point);
+  return best == nullptr ? "" : sentence_at(point, {compare(point, best->variant, point[0].variant)});
 }
 
 }  // namespace gpumem

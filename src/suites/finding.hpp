@@ -15,7 +15,10 @@ using Rows = std::span<const Row>;
 // The variant's row if it is ok and timed, else null.
 const Row* timed(Rows point, const std::string& variant);
 
-// The point that moves the most bytes, where launch costs blur the least; the first of several.
+// The row with the best speedup, the baseline apart; null if none has one.
+const Row* fastest(Rows point);
+
+// The point with the most bytes or arithmetic, where launch costs blur the least; the first of several.
 Rows largest_point(Rows rows);
 
 // "padded is 1.52x as fast as tiled", "staged is 3% slower than coalesced", "a is no different from b"

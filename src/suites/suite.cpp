@@ -33,6 +33,17 @@ std::function<std::vector<std::string>(const Target&)> always(std::vector<std::s
   return [values = std::move(values)](const Target&) { return values; };
 }
 
+std::function<std::vector<std::string>(const Target&)> timed_or_traced(std::vector<std::string> timed,
+                                                                       std::vector<std::string> traced) {
+  return [timed = std::move(timed), traced = std::move(traced)](const Target& target) {
+    return target.traced ? traced : timed;
+  };
+}
+
+std::vector<std::string> streaming_size(const Target& target) {
+  return {format_bytes(target.streaming_bytes())};
+}
+
 std::string canonical_size(const std::string& text) { return format_bytes(parse_bytes(text)); }
 
 std::string needs_sm(const Target& target, int sm, const std::string& feature) {

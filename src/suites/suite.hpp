@@ -15,7 +15,7 @@ namespace gpumem {
 // What an experiment is built for.
 struct Target {
   Device device = nominal_device();
-  bool traced = false;  // on the CPU, where default sizes are small
+  bool traced = false;  // on the CPU, where defaults are small; a point means the same launches either way
 
   // Gives null while a plan is only being checked.
   std::function<const Compiled*(const Source&)> compile;
@@ -59,6 +59,9 @@ struct Suite {
 std::function<std::string(const std::string&)> one_of(std::string kind, std::vector<std::string> choices);
 std::function<std::string(const std::string&)> integer_between(int64_t least, int64_t most);
 std::function<std::vector<std::string>(const Target&)> always(std::vector<std::string> values);
+std::function<std::vector<std::string>(const Target&)> timed_or_traced(std::vector<std::string> timed,
+                                                                       std::vector<std::string> traced);
+std::vector<std::string> streaming_size(const Target& target);
 std::string canonical_size(const std::string& text);
 
 // For Variant::unavailable: empty if the target has compute capability `sm`.

@@ -125,10 +125,10 @@ TEST_F(Verification, ToleranceAllowsRoundingButNoNaN) {
   use_floats("suspect", [](float x) { return x + 1e-6F; });
   use_floats("after", [](float x) { return x > 0.99F ? NAN : x; });
   EXPECT_EQ(run()[1].status, Status::wrong);
-  experiment.tolerance = 1e-5;
+  for (Variant& variant : experiment.variants) variant.tolerance = 1e-5;
   EXPECT_EQ(run()[1].status, Status::ok);
   EXPECT_THAT(run()[2].note, MatchesRegex(R"(out\[[0-9]+\] is nan, expected 0\.99.*)"));
-  experiment.tolerance = 1e-7;
+  experiment.variants[1].tolerance = 1e-7;
   EXPECT_EQ(run()[1].status, Status::wrong);
 }
 

@@ -29,6 +29,7 @@ TEST_F(Catalog, EveryDefaultRowIsVerifiedAndTimed) {
 
 TEST_F(Catalog, RaggedSizesAreRight) {
   expect_all_ok(run_what_fits({"run", "--config", source_path("tests/data/ragged.json")}));
+  expect_all_ok(run_what_fits({"run", "--config", source_path("tests/data/ragged_large.json")}));
 }
 
 TEST_F(Catalog, TransposesOutgrowGridsAndInts) {
@@ -47,6 +48,8 @@ TEST_F(Catalog, CublasIsVerifiedWhereItApplies) {
   EXPECT_EQ(report.rows[0].status, Status::ok) << report.rows[0].note;
   EXPECT_EQ(report.rows[1].status, Status::ok);
   EXPECT_EQ(report.rows[2].status, Status::skipped);
+  expect_all_ok(
+      results_of({"run", "--suite", "gemm", "--variant", "cublas", "--set", "shape=1x1x1,130x67x5001"}));
 }
 
 TEST_F(Catalog, APointTooBigIsSkippedAndTheRestGoesOn) {

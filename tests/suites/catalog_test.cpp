@@ -37,7 +37,7 @@ const std::vector<Claim> kClaims{
     {"transpose", {"tiled", "padded", "swizzled"}, {"dtype=u8"}, {"st.shared/1", "ld.shared/1"}, {}},
     {"transpose", {"swizzled"}, {}, {"xor"}, {}},
     {"transpose", {"tuned"}, {"dtype=u8,f16,f32,f64"}, {"st.global"}, {"st.local"}},
-    {"transpose", {"tuned"}, {"dtype=u8,f16,f32,f64", "shape=512x512"}, {"st.global/16"}, {}},
+    {"transpose", {"tuned"}, {"dtype=u8,f16,f32,f64", "shape=4096x4096"}, {"ld.global/16", "st.global/16"}, {}},
 
     {"coalescing", {"width_1"}, {"op=load"}, {"ld.global/1"}, {"ld.global/4"}},
     {"coalescing", {"width_2"}, {"op=load"}, {"ld.global/2"}, {"ld.global/4"}},
@@ -60,6 +60,16 @@ const std::vector<Claim> kClaims{
     {"banks", {"strided", "one_address"}, {"op=store", "width=8"}, {"st.volatile.shared/8"}, {"st.shared/16"}},
     {"banks", {"strided", "one_address"}, {"op=store", "width=16"}, {"st.volatile.shared/16"}, {"st.shared/8"}},
     {"banks", {"strided", "conflicted"}, {"op=ldmatrix.x4"}, {"ldmatrix.x4"}, {"ld.shared"}},
+
+    {"pipeline", {"synchronous", "ping_pong", "compute_only"}, {}, {"ld.global/16", "st.shared/16", "bar", "fma"}, {"cp"}},
+    {"pipeline", {"cp_async_2", "cp_async_3", "cp_async_4", "cp_async_6", "load_only"}, {"test=tiles"},
+     {"cp.async.cg", "cp.async.wait_group", "ld.shared/16"}, {"ld.global", "st.shared"}},
+    {"pipeline", {"bulk"}, {}, {"cp.async.bulk", "mbarrier.try_wait"}, {"ld.global", "cp.async.cg"}},
+    {"pipeline", {"loads_and_stores", "load_only", "store_only"}, {"test=ports"},
+     {"ld.volatile.shared/4", "st.volatile.shared/4"}, {}},
+
+    {"gemm", {"single_buffer", "ping_pong"}, {}, {"ld.global/4", "st.shared/4", "ld.shared/16", "fma"}, {"cp", "mma", "st.local"}},
+    {"gemm", {"cp_async", "tuned"}, {}, {"cp.async.ca", "ld.shared/16", "fma"}, {"ld.global", "st.shared", "mma", "st.local"}},
 };
 // clang-format on
 
@@ -142,8 +152,9 @@ TEST(TracedCatalog, TheTunedTransposeIsRightAtRandomShapes) {
     };
     shapes.push_back(fmt::format("{}x{}", side(rows_log2, 2), side(kMostElementsLog2 - 1 - rows_log2, 3)));
   }
-  expect_all_ok(results_of({"trace", "--suite", "transpose", "--variant", "tuned", "--set",
-                            "dtype=u8,f16,f32,f64", "--set", "shape=" + join(shapes, ",")}));
+  shapes.insert(shapes.end(), {"301x150", "150x301", "288x272", "259x263", "224x371", "391x201", "257x497"});
+  expect_right_on(card_of_one_sm(), "transpose", {"tuned"},
+                  {"dtype=u8,f16,f32,f64", "shape=" + join(shapes, ",")});
 }
 
 }  // namespace

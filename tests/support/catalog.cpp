@@ -1,15 +1,41 @@
 #include "support/catalog.hpp"
 
+#include <gtest/gtest.h>
+
+#include <algorithm>
 #include <stdexcept>
 
 #include "engine/plan.hpp"
+#include "engine/runner.hpp"
 
 namespace gpumem::testing {
 
-std::vector<Experiment> traced_plan(const std::string& suite, const std::vector<std::string>& assignments) {
+std::vector<Experiment> traced_plan(const std::string& suite, const std::vector<std::string>& assignments,
+                                    const Device& device) {
   Config config = select({.suites = {suite}, .assignments = assignments});
   config.settings.traced = true;
-  return Planner(config, nominal_device()).plan(nominal_device());
+  return Planner(config, device).plan(device);
+}
+
+Device card_of_one_sm() {
+  Device device = nominal_device();
+  device.multiprocessors = 1;
+  return device;
+}
+
+void expect_right_on(const Device& device, const std::string& suite, const std::vector<std::string>& variants,
+                     const std::vector<std::string>& assignments) {
+  trace::Tracer tracer({.device = device, .blocks = trace::kAllBlocks});
+  Runner runner(tracer, {.traced = true}, [](const Variant*) {}, [](const std::string&) {});
+  for (Experiment& experiment : traced_plan(suite, assignments, device)) {
+    for (Variant& variant : experiment.variants)
+      variant.selected = std::ranges::count(variants, variant.name) > 0;
+    const std::vector<Row> rows = runner.run(experiment);
+    EXPECT_EQ(rows.size(), variants.size());
+    for (const Row& row : rows)
+      EXPECT_EQ(row.status, Status::ok)
+          << row.variant << " at " << format_params(row.params) << ": " << row.note;
+  }
 }
 
 AfterLaunch::AfterLaunch(const Experiment& experiment, const Launch& launch)

@@ -12,7 +12,15 @@ namespace gpumem::testing {
 
 // What `gpumem trace --suite SUITE --set ASSIGNMENT...` would run.
 std::vector<Experiment> traced_plan(const std::string& suite,
-                                    const std::vector<std::string>& assignments = {});
+                                    const std::vector<std::string>& assignments = {},
+                                    const Device& device = nominal_device());
+
+// A card that small inputs fill, so that they take the kernels and loops that large ones take on a real card.
+Device card_of_one_sm();
+
+// Traces the named variants as planned for `device`, and expects each to be ok.
+void expect_right_on(const Device& device, const std::string& suite, const std::vector<std::string>& variants,
+                     const std::vector<std::string>& assignments);
 
 // An experiment's buffers after one launch on the CPU.
 class AfterLaunch {

@@ -113,6 +113,11 @@ Variant read_variant(const Entry& entry, const Point& point, const std::vector<B
 
   Variant variant{.name = entry.name(), .work = launch, .spills = signature != nullptr && signature->spills};
   if (const auto probe = entry.own.find("probe")) variant.probe = probe->boolean();
+  if (const auto tolerance = entry.benchmark.find("tolerance")) {
+    variant.tolerance = tolerance->number();
+    if (*variant.tolerance < 0 || *variant.tolerance >= 1)
+      tolerance->fail("a tolerance is relative: use 0 to less than 1");
+  }
   if (const auto limit = entry.own.find("max_excess")) variant.max_excess = read_max_excess(*limit);
   if (const auto bytes = entry.find("bytes")) {
     variant.bytes = point.integer(*bytes, 0, kLargestSize);
@@ -130,11 +135,6 @@ void build(Experiment& experiment, const Target& target, const std::vector<Entry
   for (const auto& [name, node] : benchmark.at("buffers").members()) {
     if (experiment.params.contains(name)) node.fail("a parameter has this name too; rename one of them");
     experiment.add(read_buffer(name, node, point, files));
-  }
-  if (const auto tolerance = benchmark.find("tolerance")) {
-    experiment.tolerance = tolerance->number();
-    if (*experiment.tolerance < 0 || *experiment.tolerance >= 1)
-      tolerance->fail("a tolerance is relative: use 0 to less than 1");
   }
 
   const std::vector<Source> sources = read_sources(entries, point);
