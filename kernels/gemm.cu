@@ -91,8 +91,9 @@ __global__ void __launch_bounds__(Geometry<kShape>::kThreads, Geometry<kShape>::
   __syncthreads();
   auto ahead = results.operands(slices[0], 0);
   by_position(tile, [&](auto whole) {
-    go_round<2>(feed.slices, [&](int stage, int other, int left) {
-      next.template load<decltype(whole)::value>(feed, slices[other], left > 1);
+    go_round<2>(feed.slices, [&](int stage, int round) {
+      const int other = 1 - stage;
+      next.template load<decltype(whole)::value>(feed, slices[other], 2 * round + stage + 1 < feed.slices);
       multiply_ahead(results, ahead, slices[stage], [&]() -> auto& {
         next.store(feed, slices[other]);
         __syncthreads();

@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kThreads)
   Registers next;
   next.load(tiles);
   uint32_t sum = 0;
-  go_round<2>(tiles.count, [&](int stage, int /*free*/, int /*left*/) {
+  go_round<2>(tiles.count, [&](int stage, int /*round*/) {
     next.store(stages[stage]);
     __syncthreads();
     sum += compute(stages[stage], fmas, [&] { next.load(tiles); });
@@ -79,49 +79,44 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (int stage = 0; stage < kStages - 1; ++stage) fetch(stage);
   uint32_t sum = 0;
-  go_round<kStages>(tiles.count, [&](int stage, int free, int /*left*/) {
+  go_round<kStages>(tiles.count, [&](int stage, int /*round*/) {
     await_copies<kStages - 2>();
     __syncthreads();
-    sum += compute(stages[stage], fmas, [&] { fetch(free); });
+    sum += compute(stages[stage], fmas, [&] { fetch((stage + kStages - 1) % kStages); });
   });
   leave(sums, sum);
 }
 
-// Computes with tiles that someone else brings: each is there when a barrier opens.
-template <int kStages>
-__device__ uint32_t compute_all(int tiles, int fmas) {
-  uint32_t sum = 0;
-  go_round<kStages>(tiles, [&](int stage, int /*free*/, int /*left*/) {
-    __syncthreads();
-    sum += compute(stages[stage], fmas);
-  });
-  return sum;
-}
-
-// The same ring, filled by the copy engine. One thread of an extra warp asks for tiles and sees them land, so
-// the others spend no instructions on loading at all.
+// The same ring, filled by the copy engine. One thread of an extra warp asks for tiles, so the others spend
+// nothing on addresses. Two mbarriers a buffer take the place of the block's barrier, so that no warp waits
+// for another.
 __global__ void __launch_bounds__(kBulkThreads)
     bulk(uint32_t* sums, const float4* in, int64_t vectors, int fmas) {
-  __shared__ Arrival arrivals[kBulkStages];
+  __shared__ Signal filled[kBulkStages], emptied[kBulkStages];
   Tiles tiles(in, vectors);
-  const auto fetch = [&](int stage) {
-    if (tiles.index < tiles.count) {
-      const int length = static_cast<int>(min(in + vectors - tiles.start, int64_t{kTileVectors}));
-      for (int v = length; v < kTileVectors; ++v) stages[stage][v] = {};
-      arrivals[stage].copy(stages[stage], tiles.start, 16 * length);
-    }
-    tiles.advance();
-  };
-  if (threadIdx.x < kThreads) return leave(sums, compute_all<kBulkStages>(tiles.count, fmas));
+  if (threadIdx.x < kBulkStages) {
+    filled[threadIdx.x].initialise(1);
+    emptied[threadIdx.x].initialise(kThreads);
+  }
+  __syncthreads();
 
-  const bool asks = threadIdx.x == kThreads;
-  for (int stage = 0; asks && stage < kBulkStages; ++stage) arrivals[stage].initialise();
-  for (int stage = 0; asks && stage < kBulkStages - 1; ++stage) fetch(stage);
-  go_round<kBulkStages>(tiles.count, [&](int stage, int free, int left) {
-    if (asks) arrivals[stage].await((tiles.count - left) / kBulkStages);
-    __syncthreads();
-    if (asks) fetch(free);
-  });
+  if (threadIdx.x < kThreads) {
+    uint32_t sum = 0;
+    go_round<kBulkStages>(tiles.count, [&](int stage, int round) {
+      filled[stage].await(round);
+      sum += compute(stages[stage], fmas, [&] { emptied[stage].arrive(); });
+    });
+    leave(sums, sum);
+  } else if (threadIdx.x == kThreads) {
+    go_round<kBulkStages>(tiles.count, [&](int stage, int round) {
+      if (round > 0) emptied[stage].await(round - 1);
+      const int length = static_cast<int>(min(in + vectors - tiles.start, int64_t{kTileVectors}));
+#pragma unroll 1
+      for (int v = length; v < kTileVectors; ++v) stages[stage][v] = {};
+      filled[stage].arrive_and_copy(stages[stage], tiles.start, 16 * length);
+      tiles.advance();
+    });
+  }
 }
 
 // The arithmetic and the barriers alone: the block's first tile stands in for all of them.
@@ -131,7 +126,12 @@ __global__ void __launch_bounds__(kThreads)
   Registers first;
   first.load(tiles);
   first.store(stages[0]);
-  leave(sums, compute_all<1>(tiles.count, fmas));
+  uint32_t sum = 0;
+  for (int i = 0; i < tiles.count; ++i) {
+    __syncthreads();
+    sum += compute(stages[0], fmas);
+  }
+  leave(sums, sum);
 }
 
 // What every pipeline is checked against, straight from global memory.

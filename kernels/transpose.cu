@@ -94,7 +94,7 @@ __global__ void reference(T* out, const T* in, int64_t rows, int64_t cols) {
 template <class T>
 void instantiate_for() {
   instantiate(naive<T>, scattered_reads<T>, tiled<T>, padded<T>, swizzled<T>, reference<T>);
-  instantiate(aligned<T, 0>, aligned<T, 1>, aligned<T, 2>, ragged<T>);
+  instantiate(aligned<T, 0>, aligned<T, 1>, ragged<T>);
   instantiate(tall<T, 0>, tall<T, 1>, wide<T, 0>, wide<T, 1>);
   if constexpr (kPerWord<T> > 1) instantiate(tall<T, 2>, wide<T, 2>);
 }

@@ -18,7 +18,7 @@ struct Shape {
   constexpr int slice_bytes() const { return 4 * depth * (a_pitch() + cols); }
 };
 
-// The first is the classic that the three plain variants share. `tuned` chooses among the rest.
+// The first is the classic that the three plain variants share. `tuned` chooses among all.
 constexpr Shape kShapes[] = {{128, 128, 8, 8, 8, 3, 2, 50},
                              {128, 256, 8, 8, 16, 4, 1, 52},
                              {64, 128, 16, 8, 8, 3, 4, 47},

@@ -12,16 +12,23 @@
 
 namespace pipeline {
 
-class Arrival {
+// An mbarrier. It opens, and starts over, when its threads have arrived and the bytes that they announced
+// have landed.
+class Signal {
  public:
-  // The fence shows the barrier to the copy engine.
-  __device__ void initialise() {
-    SINCE_HOPPER("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async.shared::cta;" ::"r"(
-        shared_address(&state_)) : "memory");
+  // The fence shows it to the copy engine.
+  __device__ void initialise([[maybe_unused]] int threads) {
+    SINCE_HOPPER(
+        "mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;" ::"r"(shared_address(&state_)),
+        "r"(threads) : "memory");
   }
 
-  __device__ void copy([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
-                       [[maybe_unused]] int bytes) {
+  __device__ void arrive() {
+    SINCE_HOPPER("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(&state_)) : "memory");
+  }
+
+  __device__ void arrive_and_copy([[maybe_unused]] void* to, [[maybe_unused]] const void* from,
+                                  [[maybe_unused]] int bytes) {
     SINCE_HOPPER(
         "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;"
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" ::"r"(
@@ -29,13 +36,13 @@ class Arrival {
         "r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
   }
 
-  // For the copy of that number to land. The barrier remembers only whether it is odd.
-  __device__ void await([[maybe_unused]] int copy_number) {
+  // For the opening of that number. An mbarrier remembers only whether it is odd.
+  __device__ void await([[maybe_unused]] int opening) {
     for (int done = 0; done == 0;) {
       SINCE_HOPPER(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }" : "=r"(
               done) : "r"(shared_address(&state_)),
-          "r"(copy_number & 1) : "memory");
+          "r"(opening & 1) : "memory");
     }
   }
 

@@ -13,7 +13,7 @@ constexpr int kVectorBytes = 16;
 struct AlignedTile {
   int threads, vectors_across, words_down;
 };
-constexpr AlignedTile kAlignedTiles[] = {{256, 8, 32}, {256, 16, 64}, {512, 16, 64}};
+constexpr AlignedTile kAlignedTiles[] = {{256, 8, 32}, {256, 16, 64}};
 
 // The ragged kernel's tile: two warp-wide loads across, 32 words of each output row.
 constexpr int kRaggedThreads = 256;

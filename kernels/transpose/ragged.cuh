@@ -77,28 +77,27 @@ class RaggedBlock {
   __device__ void store(T* out, const Tile& tile) const {
     constexpr int kWords = kPack > 1 ? 4 : 1, kRunLanes = kRaggedWordsDown / kWords,
                   kRuns = kRaggedThreads / kRunLanes;
-    struct alignas(kWords * sizeof(Word<T>)) Words {
-      Word<T> at[kWords];
-    };
-    const unsigned first_run = threadIdx.x / kRunLanes, down = threadIdx.x % kRunLanes * kWords;
-    const int rows_left = clipped(rows_ - corner_.top, 2 * kRows);
-    T* run = out + (corner_.left + first_run) * rows_ + corner_.top;
-#pragma unroll 4
-    for (unsigned c = first_run; c < static_cast<unsigned>(width_); c += kRuns, run += kRuns * rows_) {
-      const int shift = sector_shift<T>(static_cast<uint32_t>(corner_.left) + c, rows_);
-      if (static_cast<int>(down * kPack / kHalo + 1) * kHalo - shift > rows_left) continue;
-      const unsigned from = kHalo - shift;
-      const Word<T>* staged = &tile[c % kPack][c / kPack][from / kPack + down];
-      Words words;
+    static_assert(kRuns % kPerSector<T> == 0, "all of a thread's runs have one shift");
+    const int first_run = static_cast<int>(threadIdx.x / kRunLanes), down = threadIdx.x % kRunLanes * kWords;
+    const int shift = sector_shift<T>(corner_.left + first_run, rows_), from = kHalo - shift;
+    const int sector_end = (down * kPack / kPerSector<T> + 1) * kPerSector<T> - shift;
+    if (corner_.top + sector_end > rows_) return;  // that sector goes with the next row
+
+    T* to = out + (corner_.left + first_run) * rows_ + corner_.top + (down * kPack - shift);
+    const Word<T>* staged = &tile[first_run % kPack][first_run / kPack][from / kPack + down];
 #pragma unroll
-      for (int w = 0; w < kWords; ++w) {
-        words.at[w] = staged[w];
-        if constexpr (kPack > 1) {
-          words.at[w] = __funnelshift_r(staged[w], staged[w + (w + 1 < kWords || from % kPack != 0)],
-                                        from * 8 * sizeof(T));
-        }
+    for (int c = 0; c < kRaggedSpans * kLanes * kPack; c += kRuns, to += kRuns * rows_) {
+      if (first_run + c >= width_) break;
+      const Word<T>* w = staged + c / kPack * (kStaged + 1);
+      if constexpr (kPack == 1) {
+        *to = *w;
+      } else {
+        const auto shifted = [&](int i, int next) {
+          return __funnelshift_r(w[i], w[next], from * 8 * sizeof(T));
+        };
+        __stwb(reinterpret_cast<uint4*>(to),
+               {shifted(0, 1), shifted(1, 2), shifted(2, 3), shifted(3, from % kPack != 0 ? 4 : 3)});
       }
-      *reinterpret_cast<Words*>(run - shift + down * kPack) = words;
     }
   }
 

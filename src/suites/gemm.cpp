@@ -29,7 +29,7 @@ size_t tuned_shape(const CublasProduct& product, const Device& device) {
   const auto duration = [&](const gemm::Shape& shape) {
     return divide_up(tiles(shape, product), device.multiprocessors) * shape.rows * shape.cols / shape.speed;
   };
-  return std::ranges::min_element(std::begin(kShapes) + 1, std::end(kShapes), {}, duration) - kShapes;
+  return std::ranges::min_element(kShapes, {}, duration) - kShapes;
 }
 
 void build(Experiment& experiment, const Target& target) {

@@ -26,7 +26,7 @@ TEST(Gemm, TheReferenceIsTheHostsProduct) {
 }
 
 TEST(Gemm, EveryTunedTileIsRightAtItsEdgesAndAtEveryCountOfSlices) {
-  for (const auto& [sides, kernel] : {std::pair{"255x511", "<1>"}, {"127x380", "<2>"}, {"65x129", "<3>"}}) {
+  for (const auto& [sides, kernel] : {std::pair{"255x511", "<1>"}, {"63x380", "<2>"}, {"65x129", "<3>"}}) {
     for (const std::string k : {"1", "16", "21", "27", "70"}) {
       const std::string shape = sides + ("x" + k);
       EXPECT_THAT(tuned_kernel(shape, card_of_one_sm()), ::testing::EndsWith(kernel));
