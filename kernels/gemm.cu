@@ -91,9 +91,10 @@ __global__ void __launch_bounds__(Geometry<kShape>::kThreads, Geometry<kShape>::
   __syncthreads();
   auto ahead = results.operands(slices[0], 0);
   by_position(tile, [&](auto whole) {
-    go_round<2>(feed.slices, [&](int stage, int round) {
+    int left = feed.slices;
+    go_round<2>(feed.slices, [&](int stage, int /*round*/) {
       const int other = 1 - stage;
-      next.template load<decltype(whole)::value>(feed, slices[other], 2 * round + stage + 1 < feed.slices);
+      next.template load<decltype(whole)::value>(feed, slices[other], --left > 0);
       multiply_ahead(results, ahead, slices[stage], [&]() -> auto& {
         next.store(feed, slices[other]);
         __syncthreads();
