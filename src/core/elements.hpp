@@ -29,6 +29,8 @@ GPUMEM_ANYWHERE constexpr uint32_t size_of(DType type) {
 
 using Address = uint64_t;
 
+constexpr uint32_t kLineBytes = 128;  // of L1 and L2
+
 struct Region {
   Address address = 0;
   uint64_t bytes = 0;
@@ -53,6 +55,7 @@ struct Pattern {
     random,    // any bits for integers, [-1, 1) for floats
     integers,  // random whole numbers in [low, low + span)
     byte,      // `low` in every byte
+    ring,      // of `span` cache lines: each u32 holds the number of the line `low` further on
   };
   Kind kind = Kind::random;
   DType type = DType::u8;
@@ -146,6 +149,8 @@ GPUMEM_ANYWHERE uint64_t random_integer(const Pattern& pattern, uint64_t index) 
 
 GPUMEM_ANYWHERE uint64_t pattern_word(const Pattern& pattern, uint64_t i) {
   if (pattern.kind == Pattern::Kind::byte) return 0x0101010101010101ULL * static_cast<uint8_t>(pattern.low);
+  if (pattern.kind == Pattern::Kind::ring)
+    return 0x100000001ULL * ((i / (kLineBytes / 8) + pattern.low) % pattern.span);
   const uint64_t noise = hash(pattern.seed, i);
   if (pattern.kind == Pattern::Kind::random && !is_float(pattern.type)) return noise;
 

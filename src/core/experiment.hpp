@@ -38,6 +38,8 @@ struct CycleCount {
   BufferId readings;
   uint64_t requests = 0;  // of one block
   uint64_t bytes_per_request = 0;
+  std::optional<BufferId>
+      nanoseconds;  // like `readings`, from %globaltimer, where requests wait for each other
 };
 
 struct Variant {
@@ -51,6 +53,7 @@ struct Variant {
   uint64_t touched_bytes = 0;  // in whole sectors, where that is less than the buffers it uses
   uint64_t flops = 0;          // zero where arithmetic is not the question
   bool probe = false;          // does other work: no speedup, and compared only with a reference of its own
+  bool stays_cached = false;   // the caches are the question, so even cold launches reuse one set of buffers
   bool selected = true;
   std::string unavailable;  // why it cannot run at this point or on this card
   std::string note;

@@ -21,10 +21,13 @@ bool takes(const auto& call, BufferId buffer) { return call.to == buffer || call
 
 }  // namespace
 
-std::string Argument::bound(const Bindings& bindings) const {
+std::string Argument::bound(const Bindings& bindings, const TextureMaker& make_texture) const {
   std::string filled = bytes;
   for (const Pointer& pointer : pointers) {
-    std::memcpy(&filled.at(pointer.offset), &bindings.at(pointer.buffer.index).address, sizeof(Address));
+    const Region region = bindings.at(pointer.buffer.index);
+    const uint64_t value =
+        pointer.texture_channels > 0 ? make_texture(region, pointer.texture_channels) : region.address;
+    std::memcpy(&filled.at(pointer.offset), &value, sizeof value);
   }
   return filled;
 }

@@ -3,6 +3,7 @@
 // What can be run, as plain data. Buffers are named by their place in the experiment's list.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <variant>
@@ -21,11 +22,24 @@ struct BufferId {
 // Where each of an experiment's buffers lies for one launch.
 using Bindings = std::vector<Region>;
 
-// A kernel parameter's bytes, with holes where the addresses of buffers belong.
+// A texture object over a whole buffer, for tex1Dfetch of unsigned, uint2 or uint4.
+struct Texture {
+  BufferId buffer;
+  uint32_t channels = 1;  // of 32 bits each
+};
+
+// Gives the handle of a texture object.
+using TextureMaker = std::function<uint64_t(Region, uint32_t channels)>;
+
+// The handle where there is no driver: buffers are aligned, so their addresses have room for the channels.
+inline uint64_t address_and_channels(Region region, uint32_t channels) { return region.address | channels; }
+
+// A kernel parameter's bytes, with holes where the addresses of buffers, or their textures' handles, belong.
 struct Argument {
   struct Pointer {
     size_t offset = 0;
     BufferId buffer;
+    uint32_t texture_channels = 0;  // zero for an address
     bool operator==(const Pointer&) const = default;
   };
   std::string bytes;
@@ -33,11 +47,13 @@ struct Argument {
 
   Argument() = default;
   Argument(BufferId buffer) : bytes(sizeof(Address), '\0'), pointers{{0, buffer}} {}
+  Argument(Texture texture)
+      : bytes(sizeof(uint64_t), '\0'), pointers{{0, texture.buffer, texture.channels}} {}
   template <class T>
     requires std::is_trivially_copyable_v<T> && (!std::is_pointer_v<T>) && (!std::is_array_v<T>)
   Argument(const T& value) : bytes(reinterpret_cast<const char*>(&value), sizeof value) {}
 
-  std::string bound(const Bindings& bindings) const;
+  std::string bound(const Bindings& bindings, const TextureMaker& make_texture = address_and_channels) const;
   bool operator==(const Argument&) const = default;
 };
 

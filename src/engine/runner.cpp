@@ -30,7 +30,7 @@ bool must_run(const Experiment& experiment, const Variant& variant) {
 void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device) {
   if (!row.time_us) return;
   if (row.bytes) row.gb_per_s = static_cast<double>(*row.bytes) / row.time_us->value / 1000;
-  if (row.gb_per_s && device.pin_gb_per_s() > 0)
+  if (row.gb_per_s && !variant.stays_cached && device.pin_gb_per_s() > 0)
     row.percent_of_pin = 100 * *row.gb_per_s / device.pin_gb_per_s();
   if (variant.flops > 0) row.tflop_per_s = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
@@ -158,7 +158,8 @@ void Runner::count(const Experiment& experiment, const std::vector<Entrant>& ent
       entrant.row->traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
         watch_(entrant.variant);
         for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace.initialise(i);
-        if (settings_.cache == Cache::cold) workspace.first_change(sweep.index);
+        if (settings_.cache == Cache::cold && !entrant.variant->stays_cached)
+          workspace.first_change(sweep.index);
       });
       watch_(nullptr);
     }

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kWarmUpUs = 30'000;  // an idle card needs this long to raise its clocks
 constexpr uint64_t kLargestRotation = 2 * kGiB;
+constexpr int kSelfTimedLaunches = 3;  // the median then survives one that was interrupted
 constexpr double kNoisy = 0.02;
 constexpr double kLaunchBound = 0.25;  // the share of the time that an empty launch would take too
 
@@ -22,7 +23,7 @@ Workload describe(const Experiment& experiment, const Variant& variant) {
   }
   if (variant.touched_bytes > 0)
     workload.touched_bytes = std::min(workload.touched_bytes, variant.touched_bytes);
-  if (variant.cycle_count) workload.touched_bytes = 0;
+  if (variant.cycle_count || variant.stays_cached) workload.touched_bytes = 0;
   return workload;
 }
 
@@ -140,18 +141,27 @@ std::vector<std::vector<double>> Timer::sample(std::span<const Stopwatch::Batch>
 
 void Timer::count_cycles(const Workspace& workspace, const Entrant& entrant) {
   const CycleCount& count = *entrant.variant->cycle_count;
-  watch_(entrant.variant);
-  executor_.execute(entrant.variant->work, workspace.bindings());
-  watch_(nullptr);
+  std::vector<double> cycles, nanoseconds;
+  const auto collect = [&](BufferId buffer, std::vector<double>& per_request) {
+    const std::string bytes = executor_.memory().read(workspace.region(buffer.index));
+    std::vector<uint64_t> readings(bytes.size() / sizeof(uint64_t));
+    std::memcpy(readings.data(), bytes.data(), bytes.size());
+    for (const uint64_t reading : readings)
+      per_request.push_back(static_cast<double>(reading) / static_cast<double>(count.requests));
+  };
+  for (int launch = 0; launch < kSelfTimedLaunches; ++launch) {
+    watch_(entrant.variant);
+    executor_.execute(entrant.variant->work, workspace.bindings());
+    watch_(nullptr);
+    collect(count.readings, cycles);
+    if (count.nanoseconds) collect(*count.nanoseconds, nanoseconds);
+  }
 
-  const std::string bytes = executor_.memory().read(workspace.region(count.readings.index));
-  std::vector<uint64_t> readings(bytes.size() / sizeof(uint64_t));
-  std::memcpy(readings.data(), bytes.data(), bytes.size());
-  const double cycles =
-      median_of({readings.begin(), readings.end()}).value / static_cast<double>(count.requests);
-  entrant.row->cycles = cycles;
+  Row& row = *entrant.row;
+  row.cycles = median_of(cycles).value;
+  if (count.nanoseconds) row.latency_ns = median_of(nanoseconds).value;
   if (count.bytes_per_request > 0)
-    entrant.row->bytes_per_cycle = static_cast<double>(count.bytes_per_request) / cycles;
+    row.bytes_per_cycle = static_cast<double>(count.bytes_per_request) / *row.cycles;
 }
 
 }  // namespace gpumem

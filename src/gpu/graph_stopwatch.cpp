@@ -22,6 +22,9 @@ GraphStopwatch::GraphStopwatch(Stream& stream, std::string uuid)
 // a plain call gets; small plain calls wait for the host. A ceiling must be the faster of the two.
 Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindings> launches,
                                          size_t untimed) {
+  if (const auto* launch = std::get_if<Launch>(&work)) {
+    for (const Bindings& bindings : launches) stream_.bind(*launch, bindings);
+  }
   const auto enqueue = [this, work, untimed,
                         all = std::vector(launches.begin(), launches.end())](unsigned flags) {
     for (size_t i = 0; i < all.size(); ++i) {

@@ -67,6 +67,30 @@ CUfunction Stream::function(const Launch& launch) {
   return function;
 }
 
+CUtexObject Stream::texture(Region region, uint32_t channels) {
+  CUtexObject& texture = textures_[{region.address, region.bytes, channels}];
+  if (texture != 0) return texture;
+
+  constexpr CUarray_format kFormat = CU_AD_FORMAT_UNSIGNED_INT32;
+  size_t most = 0;
+  CU_CALL(cuDeviceGetTexture1DLinearMaxWidth, &most, kFormat, channels, card_);
+  if (const uint64_t texels = region.bytes / sizeof(uint32_t) / channels; texels > most)
+    throw Unsupported(fmt::format("needs a texture of {} elements, and this card allows {}", texels, most));
+
+  CUDA_RESOURCE_DESC resource{.resType = CU_RESOURCE_TYPE_LINEAR};
+  resource.res.linear = {region.address, kFormat, channels, region.bytes};
+  const CUDA_TEXTURE_DESC sampling{.flags = CU_TRSF_READ_AS_INTEGER};
+  CU_CALL(cuTexObjectCreate, &texture, &resource, &sampling, nullptr);
+  return texture;
+}
+
+std::vector<std::string> Stream::bind(const Launch& launch, const Bindings& bindings) {
+  std::vector<std::string> values(launch.args.size());
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = launch.args[i].bound(bindings, std::bind_front(&Stream::texture, this));
+  return values;
+}
+
 Cublas& Stream::cublas() { return cublas_ ? *cublas_ : cublas_.emplace(handle()); }
 
 Resources Stream::load(const Work& work) {
@@ -115,10 +139,9 @@ void Stream::enqueue(const Work& work, const Bindings& bindings) {
     cublas().enqueue(*product, bindings);
   } else {
     const auto& launch = std::get<Launch>(work);
-    std::vector<std::string> values(launch.args.size());
+    std::vector<std::string> values = bind(launch, bindings);
     std::vector<void*> pointers(values.size());
-    for (size_t i = 0; i < values.size(); ++i)
-      pointers[i] = (values[i] = launch.args[i].bound(bindings)).data();
+    for (size_t i = 0; i < values.size(); ++i) pointers[i] = values[i].data();
     CU_CALL(cuLaunchKernel, function(launch), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
             launch.block.y, launch.block.z, launch.shared_bytes, handle(), pointers.data(), nullptr);
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <tuple>
 
 #include "core/device.hpp"
 #include "core/executor.hpp"
@@ -24,6 +25,10 @@ class Stream {
   // Throws Unsupported for work past the card's limits.
   Resources load(const Work& work);
 
+  // The bytes of each argument. This makes the texture objects among them, which enqueue() then finds ready:
+  // making one is no work that a graph could capture. Throws Unsupported for a buffer too long for a texture.
+  std::vector<std::string> bind(const Launch& launch, const Bindings& bindings);
+
   void enqueue(const Work& work, const Bindings& bindings);
   void wait() const;
 
@@ -34,6 +39,7 @@ class Stream {
  private:
   CUfunction function(const Launch& launch);
   Resources load_kernel(const Launch& launch);
+  CUtexObject texture(Region region, uint32_t channels);
   Cublas& cublas();
 
   Device device_;
@@ -42,6 +48,7 @@ class Stream {
   Owned<CUstream> stream_;
   std::map<ModulePtr, CUmodule> modules_;
   std::map<std::pair<ModulePtr, std::string>, CUfunction> functions_;
+  std::map<std::tuple<Address, uint64_t, uint32_t>, CUtexObject> textures_;  // graphs may hold any of them
   std::optional<Cublas> cublas_;
 };
 

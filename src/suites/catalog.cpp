@@ -9,7 +9,9 @@ const std::vector<SuitePtr>& catalog() {
   static const std::vector<SuitePtr> suites{
       std::make_shared<Suite>(copy_suite()),       std::make_shared<Suite>(transpose_suite()),
       std::make_shared<Suite>(coalescing_suite()), std::make_shared<Suite>(banks_suite()),
-      std::make_shared<Suite>(pipeline_suite()),   std::make_shared<Suite>(gemm_suite()),
+      std::make_shared<Suite>(adjacent_suite()),   std::make_shared<Suite>(pipeline_suite()),
+      std::make_shared<Suite>(gemm_suite()),       std::make_shared<Suite>(scratch_suite()),
+      std::make_shared<Suite>(hierarchy_suite()),
   };
   return suites;
 }

@@ -18,8 +18,11 @@ Suite copy_suite();
 Suite transpose_suite();
 Suite coalescing_suite();
 Suite banks_suite();
+Suite adjacent_suite();
 Suite pipeline_suite();
 Suite gemm_suite();
+Suite scratch_suite();
+Suite hierarchy_suite();
 
 // The driver's copy of a whole buffer, with a reference of its own: the ceiling of several suites.
 Variant memcpy_variant(BufferId to, BufferId from, uint64_t bytes);

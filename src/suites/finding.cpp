@@ -38,6 +38,15 @@ Rows largest_point(Rows rows) {
   return largest;
 }
 
+const Row* winner_of(Rows point, const std::string& except) {
+  const Row* best = nullptr;
+  for (const Row& row : point) {
+    if (row.variant == except || timed(point, row.variant) == nullptr) continue;
+    if (best == nullptr || row.time_us->value < best->time_us->value) best = &row;
+  }
+  return best;
+}
+
 std::string compare(Rows point, const std::string& variant, const std::string& other) {
   const Row* first = timed(point, variant);
   const Row* second = timed(point, other);

@@ -21,6 +21,9 @@ const Row* fastest(Rows point);
 // The point with the most bytes or arithmetic, where launch costs blur the least; the first of several.
 Rows largest_point(Rows rows);
 
+// The timed row that took the least time, other than that of `except`; null if there is none.
+const Row* winner_of(Rows point, const std::string& except = "");
+
 // "padded is 1.52x as fast as tiled", "staged is 3% slower than coalesced", "a is no different from b"
 std::string compare(Rows point, const std::string& variant, const std::string& other);
 

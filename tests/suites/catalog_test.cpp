@@ -70,6 +70,38 @@ const std::vector<Claim> kClaims{
 
     {"gemm", {"single_buffer", "ping_pong"}, {}, {"ld.global/4", "st.shared/4", "ld.shared/16", "fma"}, {"cp", "mma", "st.local"}},
     {"gemm", {"cp_async", "tuned"}, {}, {"cp.async.ca", "ld.shared/16", "fma"}, {"ld.global", "st.shared", "mma", "st.local"}},
+
+    {"adjacent", {"plain"}, {}, {"ld.global/4"}, {"ld.nc", "ld.global/16", "bar", "st.shared"}},
+    {"adjacent", {"plain", "barrier"}, {"dtype=f64"}, {"ld.global/8"}, {"ld.nc"}},
+    {"adjacent", {"barrier"}, {}, {"ld.global/4", "bar"}, {"ld.nc", "st.shared"}},
+    {"adjacent", {"ldg"}, {}, {"ld.global.nc/4"}, {"st.shared"}},
+    {"adjacent", {"texture", "texture_4", "texture_16"}, {"dtype=f32,f64"}, {"tex.1d"}, {"ld.global"}},
+    {"adjacent", {"shared"}, {}, {"st.shared/4", "bar.sync", "ld.shared/4"}, {"bar.warp"}},
+    {"adjacent", {"warp_shared"}, {}, {"st.shared/4", "bar.warp.sync", "ld.shared/4"}, {}},
+    {"adjacent", {"shuffle"}, {"dtype=f32,f64"}, {"shfl.sync"}, {"st.shared", "bar"}},
+    {"adjacent", {"vector"}, {"dtype=f32,f64"}, {"ld.global/16", "st.global/16"}, {"st.shared", "st.local"}},
+    {"adjacent", {"one_load", "two_loads", "sixteen_loads", "plain_4"}, {},
+     {"ld.global/4"}, {"ld.nc", "ld.cg", "ld.global/8", "ld.global/16"}},
+    {"adjacent", {"sixteen_from_l2"}, {}, {"ld.global.cg/4"}, {"ld.global/8", "ld.global/16"}},
+    {"adjacent", {"plain_16"}, {}, {"ld.global/16"}, {"ld.nc", "ld.global/4"}},
+    {"adjacent", {"ldg_4"}, {}, {"ld.global.nc/4"}, {"ld.global/16"}},
+    {"adjacent", {"ldg_16"}, {}, {"ld.global.nc/16"}, {"ld.global/4"}},
+
+    {"scratch", {"local"}, {"arrays=2,5,8", "levels=1,16,32,72,144"}, {"st.local", "ld.local"}, {"st.shared"}},
+    {"scratch", {"global_by_level", "global_by_column"}, {"arrays=2,5,8"}, {"st.global"}, {"st.local", "st.shared"}},
+    {"scratch", {"shared_by_thread", "shared_by_level", "shared_windows"}, {"arrays=2,5,8"},
+     {"st.shared", "ld.shared"}, {"st.local"}},
+    {"scratch", {"registers"}, {"arrays=2,5,8", "levels=16,32,72"}, {"fma"}, {"st.local", "st.shared"}},
+    {"scratch", {"input_global"}, {}, {"ld.global/4"}, {"ld.nc", "st.shared"}},
+    {"scratch", {"input_ldg"}, {}, {"ld.global.nc/4"}, {"st.shared"}},
+    {"scratch", {"input_shared"}, {}, {"st.shared/4", "ld.shared/4"}, {"ld.nc"}},
+
+    {"hierarchy", {"chase"}, {}, {"ld.global/4"}, {"ld.nc", "ld.shared"}},
+    {"hierarchy", {"shared_chase"}, {}, {"ld.shared/4"}, {}},
+    {"hierarchy", {"read"}, {}, {"ld.global/16"}, {"ld.nc", "ld.global/4", "ld.shared"}},
+    {"hierarchy", {"write"}, {}, {"st.global/16"}, {"ld.global", "st.global/4"}},
+    {"hierarchy", {"shared_read"}, {}, {"ld.shared/16"}, {"ld.shared/4"}},
+    {"hierarchy", {"shared_write"}, {}, {"st.shared/16"}, {"st.shared/4"}},
 };
 // clang-format on
 

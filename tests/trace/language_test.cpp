@@ -133,7 +133,7 @@ TEST_F(TraceLanguage, AnUncoveredInstructionMattersOnlyWhereItIsReached) {
   EXPECT_EQ(read<float>(out)[0], 1);
   const auto fetch = [&] { attempt("fetch", {1}, {1}, {out, uint64_t{0}, 1}); };
   EXPECT_THAT(fetch,
-              testing::ThrowsMessage<Unsupported>(AllOf(HasSubstr("tex.1d"), HasSubstr("at language.cu:"))));
+              testing::ThrowsMessage<Unsupported>(AllOf(HasSubstr("tex.2d"), HasSubstr("at language.cu:"))));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ DataFlow::Rule flow_rule(const Statement& statement) {
   if (statement.opcode == "and" && statement.has("pred")) return conjunction;
   if (statement.opcode == "or" && statement.has("pred")) return disjunction;
   const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
-                                                 "match", "redux", "mma", "movmatrix"});
+                                                 "match", "redux", "mma", "movmatrix", "tex"});
   return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 

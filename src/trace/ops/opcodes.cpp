@@ -8,7 +8,7 @@ void decode_opcode(Decoder& d, const ptx::Statement& statement) {
     Opcodes all;
     for (const auto table :
          {integer_opcodes, bit_opcodes, comparison_opcodes, conversion_opcodes, memory_opcodes,
-          atomic_opcodes, async_opcodes, control_opcodes, warp_opcodes, matrix_opcodes}) {
+          atomic_opcodes, async_opcodes, control_opcodes, warp_opcodes, matrix_opcodes, texture_opcodes}) {
       all.merge(table());
     }
     return all;

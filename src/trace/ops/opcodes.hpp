@@ -19,6 +19,7 @@ Opcodes async_opcodes();
 Opcodes control_opcodes();
 Opcodes warp_opcodes();
 Opcodes matrix_opcodes();
+Opcodes texture_opcodes();
 
 // Both throw NotCovered.
 void decode_opcode(Decoder& d, const ptx::Statement& statement);

@@ -186,7 +186,10 @@ class BodyParser {
 
   void resolve(Operand& operand, size_t scope) {
     resolve_name(operand, scope);
-    for (Operand& item : operand.items) resolve_name(item, scope);
+    for (Operand& item : operand.items) {
+      if (item.kind == Kind::list) resolve(item, scope);  // "[texture, {x}]"
+      resolve_name(item, scope);
+    }
   }
 
   const Module& module_;

@@ -116,5 +116,5 @@ __global__ void talkative(long long* ticks, int limit) {
 }
 
 __global__ void fetch(float* out, cudaTextureObject_t texture, int wanted) {
-  out[0] = wanted != 0 ? tex1Dfetch<float>(texture, 0) : 1;
+  out[0] = wanted != 0 ? tex2D<float>(texture, 0, 0) : 1;
 }

@@ -1,0 +1,116 @@
+#include "suites/adjacent_finding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gpumem {
+namespace {
+
+using ByRadius = std::map<int, Rows>;
+
+// "shared beats plain from radius 8 on (1.31x at 32)"
+std::string staging_clause(const ByRadius& points) {
+  int wins_from = 0, widest = 0;
+  double speedup = 0;
+  for (const auto& [radius, point] : points) {
+    const Row* shared = timed(point, "shared");
+    if (shared == nullptr || !shared->speedup) continue;
+    widest = radius;
+    speedup = shared->speedup->value;
+    wins_from = change_of(*shared->speedup) != Change::faster ? 0 : wins_from > 0 ? wins_from : radius;
+  }
+  if (widest == 0) return "";
+  return wins_from == 0 ? fmt::format("shared does not beat plain at radius {} ({:.2f}x)", widest, speedup)
+                        : fmt::format("shared beats plain from radius {} on ({:.2f}x at {})", wins_from,
+                                      speedup, widest);
+}
+
+// "fastest is vector at radius 1, then shared from 64"
+std::string winners_clause(const ByRadius& points) {
+  std::string text, last;
+  for (const auto& [radius, point] : points) {
+    const Row* winner = winner_of(point, "memcpy");
+    if (winner == nullptr || winner->variant == last) continue;
+    text += text.empty() ? winner->variant + " is fastest"
+                         : fmt::format(", then {} from radius {}", winner->variant, radius);
+    last = winner->variant;
+  }
+  return text;
+}
+
+// A sentence for each sweep of the radius.
+std::string window_sentences(Rows rows) {
+  std::map<std::string, ByRadius> sweeps;
+  for (const Rows point : by_point(rows)) {
+    const Params& params = point[0].params;
+    if (params.at("pattern") != "window") continue;
+    const std::string opening = fmt::format("For {} of {} from {}, ", params.at("size"), params.at("dtype"),
+                                            params.at("from") == "l2" ? "L2" : "DRAM");
+    sweeps[opening][std::stoi(params.at("radius"))] = point;
+  }
+  std::string text;
+  for (const auto& [opening, points] : sweeps) {
+    const auto& [radius, nearest] = *points.begin();
+    const Row* best = winner_of(nearest, "memcpy");
+    const std::string share = best == nullptr ? "" : share_of(nearest, best->variant, "memcpy");
+    text += sentence(opening, {staging_clause(points), winners_clause(points),
+                               share.empty() ? "" : fmt::format("at radius {}, {}", radius, share)});
+  }
+  return text;
+}
+
+Rows first_point(Rows rows, const std::string& pattern) {
+  for (const Rows point : by_point(rows)) {
+    if (point[0].params.at("pattern") == pattern) return point;
+  }
+  return {};
+}
+
+// Loads take time even when they hit, so time can only bound the fetches. Counters give their number.
+std::string line_sentence(Rows point) {
+  const Row* one = timed(point, "one_load");
+  const Row* sixteen = timed(point, "sixteen_loads");
+  if (one == nullptr || sixteen == nullptr) return "";
+  const auto multiple = [&](const char* variant, const char* format) {
+    const Row* row = timed(point, variant);
+    return row == nullptr ? "" : fmt::format(fmt::runtime(format), row->time_us->value / one->time_us->value);
+  };
+  std::string counted;
+  if (sixteen->traffic.l2_read_sectors) {
+    counted = fmt::format(
+        "by the counters, 16 loads fetch it {:.2f} times",
+        static_cast<double>(*sixteen->traffic.l2_read_sectors * 32) / static_cast<double>(*sixteen->bytes));
+  }
+  return sentence(
+      "Against one load from a line, ",
+      {multiple("two_loads", "2 take {:.2f}x as long"), multiple("sixteen_loads", "16 take {:.2f}x"),
+       multiple("sixteen_from_l2", "16 that each go to L2 take {:.2f}x"), counted});
+}
+
+// "Latency of plain / ldg / texture: 38 / 38 / 85 cycles at 4 bytes; ..."
+std::string paths_sentence(Rows point, const std::string& what, std::optional<double> Row::* figure,
+                           const char* unit) {
+  std::vector<std::string> clauses;
+  for (const int width : {4, 16}) {
+    std::vector<double> figures;
+    for (const char* path : {"plain", "ldg", "texture"}) {
+      if (const Row* row = timed(point, fmt::format("{}_{}", path, width)))
+        figures.push_back((row->*figure).value());
+    }
+    if (figures.size() == 3)
+      clauses.push_back(fmt::format("{:.0f} {} for {} bytes", fmt::join(figures, " / "), unit, width));
+  }
+  return sentence(what + " of plain / ldg / texture: ", clauses);
+}
+
+}  // namespace
+
+std::string adjacent_finding(Rows rows) {
+  return window_sentences(rows) + line_sentence(first_point(rows, "line")) +
+         paths_sentence(first_point(rows, "latency"), "Latency", &Row::cycles, "cycles") +
+         paths_sentence(first_point(rows, "throughput"), "Throughput", &Row::gb_per_s, "GB/s");
+}
+
+}  // namespace gpumem
