@@ -105,6 +105,33 @@ TEST_F(Timing, WarmOrCappedRotationIsCacheResident) {
   EXPECT_THAT(run(doubling_experiment({"a"}, 10'000), Cache::warm)[0].flags, IsEmpty());
 }
 
+TEST_F(Timing, AVariantThatStaysCachedIsNeitherRotatedNorFlagged) {
+  steady("a", 100);
+  Experiment experiment = doubling_experiment({"a"});
+  experiment.variants[0].stays_cached = true;
+  const Row row = run(experiment)[0];
+  EXPECT_EQ(row.copies, 1U);
+  EXPECT_THAT(row.flags, IsEmpty());
+  EXPECT_TRUE(row.gb_per_s);
+  EXPECT_FALSE(row.percent_of_pin);
+}
+
+TEST_F(Timing, CyclesAndNanosecondsComeFromTheirOwnReadingsAndSurviveAnInterruption) {
+  Experiment experiment = doubling_experiment({"a"});
+  const BufferId cycles = experiment.add({"cycles", DType::u64, 1, Role::scratch});
+  const BufferId nanoseconds = experiment.add({"nanoseconds", DType::u64, 1, Role::scratch});
+  experiment.variants[0].cycle_count = {.readings = cycles, .requests = 10, .nanoseconds = nanoseconds};
+  executor.kernels["a"] = {[&, launches = 0](const Bindings& bindings) mutable {
+    double_all(bindings);
+    const uint64_t slowdown = ++launches % 3 == 0 ? 50 : 1;
+    elements<uint64_t>(bindings[cycles.index])[0] = 400 * slowdown;
+    elements<uint64_t>(bindings[nanoseconds.index])[0] = 250 * slowdown;
+  }};
+  const Row row = run(experiment)[0];
+  EXPECT_EQ(row.cycles, 40);
+  EXPECT_EQ(row.latency_ns, 25);
+}
+
 TEST_F(Timing, AnInPlaceKernelNeverMeetsItsOwnOutput) {
   Experiment experiment = doubling_experiment({"once"}, 100);
   experiment.buffers[1] = {"data", DType::u32, 100, Role::inout, {.kind = Pattern::Kind::byte}};
