@@ -18,8 +18,8 @@ Owned<CUevent> make_event() {
 GraphStopwatch::GraphStopwatch(Stream& stream, std::string uuid)
     : stream_(stream), uuid_(std::move(uuid)), start_(make_event()), stop_(make_event()) {}
 
-// Inside a graph, the driver gives some copies to a copy engine, which is a fifth slower than the kernel that
-// a plain call gets; small plain calls wait for the host. A ceiling must be the faster of the two.
+// Some large copies take a quarter longer in a graph than as plain calls, while small plain calls wait for
+// the host. A ceiling must be the faster of the two.
 Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindings> launches,
                                          size_t untimed) {
   if (const auto* launch = std::get_if<Launch>(&work)) {
