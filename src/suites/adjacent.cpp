@@ -29,6 +29,7 @@ uint64_t size_or(Params& params, uint64_t usual) {
 
 void build_window(Experiment& experiment, const Target& target) {
   Params& params = experiment.params;
+  keep_only(params, {"pattern", "size", "dtype", "from", "radius"});
   const bool from_l2 = params.at("from") == "l2";
   const uint64_t streaming = target.traced ? 32 * kKiB : target.streaming_bytes();
   const DType type = parse_dtype(params.at("dtype"));
@@ -79,11 +80,12 @@ void build(Experiment& experiment, const Target& target) {
   const std::string pattern = params.at("pattern");
   if (pattern == "window") return build_window(experiment, target);
 
-  keep_only(params, {"pattern", "size"});
+  keep_only(params, {"pattern", "size", "blocks", "rounds"});
   size_or(params, pattern == "line" ? fits_in_l2(target) : kFitsInL1);
   const uint64_t size = parse_bytes(canonical_working_set(params.at("size")));
   if (pattern == "latency") {
-    Chases chases(experiment, target, size, kLineBytes);
+    params.erase("blocks");
+    Chases chases(experiment, size, kLineBytes);
     return for_each_path(std::bind_front(&Chases::add, &chases));
   }
   Sweeps sweeps(experiment, target, size);
@@ -97,7 +99,7 @@ void build(Experiment& experiment, const Target& target) {
 }  // namespace
 
 Suite adjacent_suite() {
-  const std::vector<std::string> patterns{"window", "line", "latency", "throughput"};
+  const std::vector<std::string> patterns{"window", "latency", "throughput", "line"};
   return {
       .name = "adjacent",
       .question = "Each thread reads a[i] and a[i+1]; should it stage them through shared memory first?",
@@ -109,7 +111,9 @@ Suite adjacent_suite() {
                      {"size", "bytes of the array; without it, what suits the pattern and the card",
                       canonical_size, always({})},
                      {"radius", "of window: the neighbours that each thread adds to its own element",
-                      integer_between(1, 512), always({"1", "32"})}},
+                      integer_between(1, 512), always({"1", "32"})},
+                     blocks_parameter(),
+                     rounds_parameter()},
       .variants = {{"plain", "window: ordinary loads, shared by L1"},
                    {"barrier", "window: the same, with __syncthreads after a thread's own element"},
                    {"ldg", "window: __ldg"},

@@ -43,7 +43,8 @@ void build(Experiment& experiment, const Target& target) {
   const uint64_t size = parse_bytes(experiment.params.at("size"));
   const bool fits_in_shared = size <= target.device.shared_bytes_per_block;
   if (experiment.params.at("measure") == "latency") {
-    Chases chases(experiment, target, size, parse_bytes(experiment.params.at("stride")));
+    experiment.params.erase("blocks");
+    Chases chases(experiment, size, parse_bytes(experiment.params.at("stride")));
     chases.add("chase", {plain});
     if (fits_in_shared) chases.add("shared_chase", {shared});
     return;
@@ -60,13 +61,18 @@ void build(Experiment& experiment, const Target& target) {
 uint64_t size_at(const Row* row) { return parse_bytes(row->params.at("size")); }
 double figure_of(const Row* row) { return row->cycles ? *row->cycles : *row->gb_per_s; }
 
-// The variant's measured rows by size, at the first stride if there are several.
+Params apart_from_size(const Row& row) {
+  Params params = row.params;
+  params.erase("size");
+  return params;
+}
+
+// The variant's measured rows by size. Of any other parameter that varies, the first value counts.
 std::vector<const Row*> curve_of(Rows rows, const std::string& variant) {
   std::vector<const Row*> curve;
   for (const Row& row : rows) {
     if (row.variant != variant || row.status != Status::ok || !(row.latency_ns || row.gb_per_s)) continue;
-    if (curve.empty() || !row.latency_ns || row.params.at("stride") == curve[0]->params.at("stride"))
-      curve.push_back(&row);
+    if (curve.empty() || apart_from_size(row) == apart_from_size(*curve[0])) curve.push_back(&row);
   }
   std::ranges::sort(curve, {}, size_at);
   return curve;
@@ -113,6 +119,8 @@ Suite hierarchy_suite() {
                       always({"latency", "bandwidth"})},
                      {"stride", "of latency: the least bytes from one hop to the next", canonical_size,
                       always({"4KiB"})},
+                     blocks_parameter(),
+                     rounds_parameter(),
                      {"size", "the working set", canonical_working_set, default_sizes}},
       .variants = {{"chase", "latency: one thread follows links through global memory"},
                    {"shared_chase", "latency: the same in shared memory, at sizes that fit there"},

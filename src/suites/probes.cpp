@@ -37,12 +37,11 @@ Launch probe_launch(const std::string& kernel, uint64_t blocks, std::vector<Argu
           shared_bytes};
 }
 
-hierarchy::Chase chase_route(const Target& target, uint64_t size, uint64_t stride) {
+hierarchy::Chase chase_route(uint64_t size, uint64_t stride, uint32_t rounds) {
   const auto lines = static_cast<uint32_t>(size / kLineBytes);
   auto step = static_cast<uint32_t>(divide_up(stride, kLineBytes) % lines);
   while (std::gcd(step, lines) != 1) ++step;
-  // About 100 us or more, since %globaltimer ticks once a microsecond on some cards.
-  return {lines, step, target.traced ? 50U : size <= kLargestL1 ? 8192U : 1024U};
+  return {lines, step, rounds * (size <= kLargestL1 ? 32 : 4)};
 }
 
 }  // namespace
@@ -56,9 +55,22 @@ std::string canonical_working_set(const std::string& text) {
   return format_bytes(bytes);
 }
 
-Chases::Chases(Experiment& experiment, const Target& target, uint64_t size, uint64_t stride)
+// The default takes about 100 us or more: launching is then a small part of the time, and so is one tick of
+// %globaltimer, which is a microsecond on some cards.
+Parameter rounds_parameter() {
+  return {"rounds", "how long a probe goes on", integer_between(1, 65'536), timed_or_traced({"256"}, {"1"})};
+}
+
+Parameter blocks_parameter() {
+  return {"blocks", "of a bandwidth probe; by default one for each SM", integer_between(1, 4096),
+          [](const Target& target) {
+            return std::vector{std::to_string(target.traced ? 2 : target.device.multiprocessors)};
+          }};
+}
+
+Chases::Chases(Experiment& experiment, uint64_t size, uint64_t stride)
     : experiment_(experiment),
-      route_(chase_route(target, size, stride)),
+      route_(chase_route(size, stride, std::stoul(experiment.params.at("rounds")))),
       ring_(experiment.add({"ring",
                             DType::u32,
                             uint64_t{route_.lines} * kLineBytes / 4,
@@ -82,18 +94,18 @@ void Chases::add(const std::string& name, Path path) {
 
 Sweeps::Sweeps(Experiment& experiment, const Target& target, uint64_t size)
     : experiment_(experiment),
-      target_(target),
       size_(size / kLineBytes * kLineBytes),
-      blocks_(target.traced ? 2 : target.device.multiprocessors),
+      blocks_(std::stoul(experiment.params.at("blocks"))),
+      rounds_(std::stoul(experiment.params.at("rounds"))),
       streams_(size >= 4 * target.device.l2_bytes),
       data_(experiment.add({"data", DType::u32, size_ / 4, Role::in})),
       sums_(experiment.add({"sums", DType::u32, blocks_ * kThreads, Role::out})) {}
 
-// Goes on for `bytes_per_block`, so that launching is a small part of the time, but at least far enough to
-// reach the next block's start. An array that streams from DRAM is long enough as it is.
-hierarchy::Sweep Sweeps::route(uint32_t width, uint64_t bytes_per_block) const {
+// A block goes at least far enough to reach the next one's start. That is all for an array that streams from
+// DRAM, where a block that went further might catch up with the next and find its data in L2.
+hierarchy::Sweep Sweeps::route(uint32_t width, uint64_t bytes_per_round) const {
   const uint64_t elements = size_ / width;
-  const uint64_t wanted = streams_ ? 0 : target_.traced ? 3 : bytes_per_block / width / kThreads;
+  const uint64_t wanted = streams_ ? 0 : rounds_ * bytes_per_round / width / kThreads;
   const uint64_t once = divide_up(divide_up(elements, blocks_) + 32, kThreads);
   return {static_cast<uint32_t>(elements), static_cast<uint32_t>(std::max(wanted, once))};
 }
@@ -112,7 +124,7 @@ void Sweeps::add(const std::string& name, Launch work, Launch reference, uint64_
 }
 
 void Sweeps::read(const std::string& name, Path path) {
-  const hierarchy::Sweep way = route(path.width, size_ <= kLargestL1 ? 32 * kMiB : 4 * kMiB);
+  const hierarchy::Sweep way = route(path.width, size_ <= kLargestL1 ? 128 * kKiB : 16 * kKiB);
   add(name,
       launch(fmt::format("read<{}>", type_of(path)), {sums_, argument_for(path, data_), way}, path.kind),
       launch("read_reference", {sums_, data_, way, path.width / 4}),
@@ -120,7 +132,7 @@ void Sweeps::read(const std::string& name, Path path) {
 }
 
 void Sweeps::reread(const std::string& name, Kind kind, uint32_t loads) {
-  const hierarchy::Sweep way = route(4, 2 * kMiB);
+  const hierarchy::Sweep way = route(4, 8 * kKiB);
   add(name, launch(fmt::format("reread<{}, {}>", type_of({kind}), loads), {sums_, data_, way}),
       launch("reread_reference", {sums_, data_, way, loads}), uint64_t{way.steps} * kThreads * 4);
 }
@@ -130,12 +142,12 @@ void Sweeps::write(const std::string& name, Kind kind) {
   const Launch reference =
       probe_launch("write_reference", divide_up(size_ / 4, kThreads), {written, size_ / 4});
   if (kind == Kind::shared) {
-    hierarchy::Sweep way = route(16, 32 * kMiB);
+    hierarchy::Sweep way = route(16, 128 * kKiB);
     way.steps = std::max<uint32_t>(way.steps, divide_up(way.elements, kThreads));  // each block has it all
     add(name, launch("write_shared", {written, way}, kind), reference,
         uint64_t{way.steps} * std::min(way.elements, kThreads) * 16);
   } else {
-    const hierarchy::Sweep way = route(16, 2 * kMiB);
+    const hierarchy::Sweep way = route(16, 8 * kKiB);
     add(name, launch("write", {written, way}), reference, uint64_t{way.steps} * kThreads * 16);
   }
 }

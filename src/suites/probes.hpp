@@ -19,10 +19,14 @@ struct Path {
 // For Parameter::canonical: a size that the probes can take.
 std::string canonical_working_set(const std::string& text);
 
+// The parameters that the classes below read from an experiment.
+Parameter rounds_parameter();
+Parameter blocks_parameter();
+
 // Adds variants that measure latency. Hops are at least `stride` bytes long.
 class Chases {
  public:
-  Chases(Experiment& experiment, const Target& target, uint64_t size, uint64_t stride);
+  Chases(Experiment& experiment, uint64_t size, uint64_t stride);
 
   void add(const std::string& name, Path path);
 
@@ -45,13 +49,12 @@ class Sweeps {
   void write(const std::string& name, Path::Kind kind);
 
  private:
-  hierarchy::Sweep route(uint32_t width, uint64_t bytes_per_block) const;
+  hierarchy::Sweep route(uint32_t width, uint64_t bytes_per_round) const;
   Launch launch(const std::string& kernel, std::vector<Argument> args, Path::Kind kind = {}) const;
   void add(const std::string& name, Launch work, Launch reference, uint64_t bytes_per_block);
 
   Experiment& experiment_;
-  const Target& target_;
-  uint64_t size_, blocks_;
+  uint64_t size_, blocks_, rounds_;
   bool streams_;
   BufferId data_, sums_;
 };

@@ -13,8 +13,8 @@ namespace {
 using hierarchy::kThreads;
 
 TEST(Hierarchy, TheChaseVisitsEveryLineOnceALap) {
-  for (const Experiment& experiment :
-       traced_plan("hierarchy", {"measure=latency", "size=128,4KiB,150KiB", "stride=1,768,4KiB"})) {
+  for (const Experiment& experiment : traced_plan(
+           "hierarchy", {"measure=latency", "size=128,4KiB,150KiB", "stride=1,768,4KiB", "rounds=2"})) {
     SCOPED_TRACE(format_params(experiment.params));
     const AfterLaunch run(experiment, experiment.variants[0].reference.value());
     const std::vector<uint32_t> ring = run.buffer<uint32_t>(1);
