@@ -13,7 +13,7 @@ __device__ inline uint64_t thread_index() { return uint64_t{blockIdx.x} * blockD
 // Adds to `sum` the neighbours 1 to `radius`, as `neighbour(k)` gives them.
 template <class T, class Neighbour>
 __device__ T add_neighbours(T sum, int radius, Neighbour neighbour) {
-#pragma unroll 4
+#pragma unroll 8
   for (int k = 1; k <= radius; ++k) sum += neighbour(k);
   return sum;
 }

@@ -62,12 +62,22 @@ __device__ void sweep(Sweep route, Visit visit) {
   }
 }
 
-// One block for each SM, with 8 loads a thread in flight.
+// A thread takes 16 bytes a step, in `parts` loads that are each coalesced. Their addresses differ by
+// constants, or working them out would take longer than narrow loads do.
+__device__ inline uint64_t part_of(uint32_t at, uint32_t part, uint32_t parts) {
+  return uint64_t{at / 32 * 32 * parts + at % 32} + 32 * part;
+}
+
+// With one block for each SM, and 128 bytes a thread in flight.
 template <class Path>
 __global__ void __launch_bounds__(kThreads, 1) read(uint32_t* sums, const Path data, const Sweep route) {
-  stage(data, route.elements);
+  constexpr uint32_t kParts = 16 / sizeof(data[0]);
+  stage(data, route.elements * kParts);
   uint32_t sum = 0;
-  sweep<8>(route, [&](uint32_t at) { sum += sum_of(data[at]); });
+  sweep<8>(route, [&](uint32_t at) {
+#pragma unroll
+    for (uint32_t part = 0; part < kParts; ++part) sum += sum_of(data[part_of(at, part, kParts)]);
+  });
   sums[blockIdx.x * kThreads + threadIdx.x] = sum;
 }
 
@@ -111,7 +121,7 @@ __global__ void __launch_bounds__(kThreads) write_shared(uint4* data, const Swee
   for (uint32_t at = threadIdx.x; blockIdx.x == 0 && at < route.elements; at += kThreads) data[at] = tile[at];
 }
 
-// The references load single words, of which an element has `words`.
+// The references load single words, of which one load of the variant has `words`.
 
 __global__ void chase_reference(uint32_t* sums, const uint32_t* ring, const Chase route, uint32_t words) {
   const auto after = [&](uint64_t line) { return ring[line * (kLineBytes / 4)]; };
@@ -124,8 +134,8 @@ __global__ void chase_reference(uint32_t* sums, const uint32_t* ring, const Chas
 
 __global__ void read_reference(uint32_t* sums, const uint32_t* data, const Sweep route, uint32_t words) {
   uint32_t sum = 0;
-  sweep<1>(route, [&](uint64_t at) {
-    for (uint32_t word = 0; word < words; ++word) sum += data[at * words + word];
+  sweep<1>(route, [&](uint32_t at) {
+    for (uint32_t k = 0; k < 4; ++k) sum += data[part_of(at, k / words, 4 / words) * words + k % words];
   });
   sums[blockIdx.x * kThreads + threadIdx.x] = sum;
 }
@@ -151,7 +161,7 @@ void instantiate_for() {
 void instantiate_all() {
   instantiate_for<Plain<uint32_t>, ReadOnly<uint32_t>, Texture<uint32_t>>();
   instantiate_for<Plain<uint4>, ReadOnly<uint4>, Texture<uint4>>();
-  instantiate(chase<Shared<uint32_t>>, read<Shared<uint4>>);
+  instantiate(chase<Shared<uint32_t>>, read<Shared<uint4>>, read<Uncached<uint4>>);
   instantiate(reread<Plain<uint32_t>, 1>, reread<Plain<uint32_t>, 2>, reread<Plain<uint32_t>, 16>,
               reread<Uncached<uint32_t>, 16>);
 }

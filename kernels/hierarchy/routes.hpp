@@ -18,7 +18,7 @@ struct Chase {
 // Blocks start evenly spaced round an array and go on in address order, kThreads elements at a time. So an
 // element comes up again only after all others have, for each SM's L1 and for the L2 that they share.
 struct Sweep {
-  uint32_t elements;
+  uint32_t elements;  // a multiple of 32
   uint32_t steps;
 };
 

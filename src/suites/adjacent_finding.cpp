@@ -27,7 +27,7 @@ std::string staging_clause(const ByRadius& points) {
                                       speedup, widest);
 }
 
-// "fastest is vector at radius 1, then shared from 64"
+// "vector is fastest, then shared from radius 64"
 std::string winners_clause(const ByRadius& points) {
   std::string text, last;
   for (const auto& [radius, point] : points) {
@@ -54,7 +54,8 @@ std::string window_sentences(Rows rows) {
   for (const auto& [opening, points] : sweeps) {
     const auto& [radius, nearest] = *points.begin();
     const Row* best = winner_of(nearest, "memcpy");
-    const std::string share = best == nullptr ? "" : share_of(nearest, best->variant, "memcpy");
+    const std::string share =
+        best == nullptr || best->params.at("from") == "l2" ? "" : share_of(nearest, best->variant, "memcpy");
     text += sentence(opening, {staging_clause(points), winners_clause(points),
                                share.empty() ? "" : fmt::format("at radius {}, {}", radius, share)});
   }
@@ -68,25 +69,28 @@ Rows first_point(Rows rows, const std::string& pattern) {
   return {};
 }
 
-// Loads take time even when they hit, so time can only bound the fetches. Counters give their number.
+// If a line on its way were fetched again, two loads would take twice as long as one. Sixteen take longer in
+// any case, since a hit takes time too.
 std::string line_sentence(Rows point) {
   const Row* one = timed(point, "one_load");
-  const Row* sixteen = timed(point, "sixteen_loads");
-  if (one == nullptr || sixteen == nullptr) return "";
-  const auto multiple = [&](const char* variant, const char* format) {
-    const Row* row = timed(point, variant);
-    return row == nullptr ? "" : fmt::format(fmt::runtime(format), row->time_us->value / one->time_us->value);
-  };
-  std::string counted;
-  if (sixteen->traffic.l2_read_sectors) {
-    counted = fmt::format(
-        "by the counters, 16 loads fetch it {:.2f} times",
-        static_cast<double>(*sixteen->traffic.l2_read_sectors * 32) / static_cast<double>(*sixteen->bytes));
+  if (one == nullptr) return "";
+  std::vector<std::string> clauses;
+  const auto multiple = [&](const Row* row) { return row->time_us->value / one->time_us->value; };
+  if (const Row* two = timed(point, "two_loads")) {
+    clauses.push_back(fmt::format("2 take {:.2f}x as long{}", multiple(two),
+                                  multiple(two) < 1.5 ? ", so they share one fetch" : ""));
   }
-  return sentence(
-      "Against one load from a line, ",
-      {multiple("two_loads", "2 take {:.2f}x as long"), multiple("sixteen_loads", "16 take {:.2f}x"),
-       multiple("sixteen_from_l2", "16 that each go to L2 take {:.2f}x"), counted});
+  if (const Row* sixteen = timed(point, "sixteen_loads")) {
+    clauses.push_back(fmt::format("16 take {:.2f}x", multiple(sixteen)));
+    if (const auto sectors = sixteen->traffic.l2_read_sectors) {
+      clauses.back() +=
+          fmt::format(" and fetch it {:.2f} times by the counters",
+                      32.0 * static_cast<double>(*sectors) / static_cast<double>(*sixteen->bytes));
+    }
+  }
+  if (const Row* uncached = timed(point, "sixteen_from_l2"))
+    clauses.push_back(fmt::format("16 that each go to L2 take {:.2f}x", multiple(uncached)));
+  return sentence("Against one load from a line, ", clauses);
 }
 
 // "Latency of plain / ldg / texture: 38 / 38 / 85 cycles at 4 bytes; ..."

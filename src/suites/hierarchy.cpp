@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -13,18 +12,12 @@
 namespace gpumem {
 namespace {
 
-// Working sets from `least` to `most` bytes are served by this level on every supported card.
-struct Level {
-  const char* name;
-  uint64_t least, most;
-};
+// A plateau gets a level's name if it has a size that this level serves on every supported card.
+constexpr uint64_t kSureOfL1 = 32 * kKiB;
+constexpr uint64_t kSureOfL2 = kMiB;
+constexpr uint64_t kSureOfDram = 256 * kMiB;
 
-constexpr Level kShared{"shared", 0, kLargestSize};
-constexpr Level kL1{"L1", 0, 32 * kKiB};
-constexpr Level kL2{"L2", 512 * kKiB, kMiB};
-constexpr Level kDram{"DRAM", 256 * kMiB, kLargestSize};
-
-constexpr double kFlat = 0.15;  // how far a plateau's figures may be from its first
+constexpr double kFlat = 0.15;  // how far a plateau's figures may be from the one at that size
 
 // One size that is sure to show each level, and a few that look for the ends of L1 and L2.
 std::vector<std::string> default_sizes(const Target& target) {
@@ -32,31 +25,29 @@ std::vector<std::string> default_sizes(const Target& target) {
   const uint64_t l2 = std::bit_floor(std::max(target.device.l2_bytes, 4 * kMiB));
   return {"16KiB",
           "128KiB",
-          format_bytes(kL2.most),
+          format_bytes(kSureOfL2),
           format_bytes(l2 / 2),
           format_bytes(l2),
-          format_bytes(std::max(target.streaming_bytes(), kDram.least))};
+          format_bytes(std::max(target.streaming_bytes(), kSureOfDram))};
 }
 
 void build(Experiment& experiment, const Target& target) {
   using enum Path::Kind;
   const uint64_t size = parse_bytes(experiment.params.at("size"));
-  const bool fits_in_shared = size <= target.device.shared_bytes_per_block;
-  if (experiment.params.at("measure") == "latency") {
-    experiment.params.erase("blocks");
-    Chases chases(experiment, size, parse_bytes(experiment.params.at("stride")));
-    chases.add("chase", {plain});
-    if (fits_in_shared) chases.add("shared_chase", {shared});
-    return;
-  }
-  experiment.params.erase("stride");
+  Chases chases(experiment, size, parse_bytes(experiment.params.at("stride")));
   Sweeps sweeps(experiment, target, size);
-  sweeps.read("read", {plain, 16});
+  chases.add("chase", {plain});
+  // A warp that hits in L1 runs ahead of those that miss, and so keeps its own share of the array there. That
+  // would flatter L2, so an array that no L1 can hold is read past it.
+  sweeps.read("read", {size > kLargestL1 ? uncached : plain, 16});
   sweeps.write("write", plain);
-  if (!fits_in_shared) return;
+  if (size > target.device.shared_bytes_per_block) return;
+  chases.add("shared_chase", {shared});
   sweeps.read("shared_read", {shared, 16});
   sweeps.write("shared_write", shared);
 }
+
+using Curve = std::span<const Row* const>;
 
 uint64_t size_at(const Row* row) { return parse_bytes(row->params.at("size")); }
 double figure_of(const Row* row) { return row->cycles ? *row->cycles : *row->gb_per_s; }
@@ -78,35 +69,46 @@ std::vector<const Row*> curve_of(Rows rows, const std::string& variant) {
   return curve;
 }
 
-// "L2 262 cycles or 132 ns (1 MiB to 16 MiB)": the flat stretch round a size that is sure to show the level,
-// and the figure at its middle.
-std::string plateau(Rows rows, const std::string& variant, const Level& level) {
-  const std::vector<const Row*> curve = curve_of(rows, variant);
-  const auto anchor = std::ranges::find_if(
-      curve, [&](const Row* row) { return size_at(row) >= level.least && size_at(row) <= level.most; });
-  if (anchor == curve.end()) return "";
+// The flat stretch round the last row whose size is from `least` to `most`; empty if there is no such row.
+Curve plateau(Curve curve, uint64_t least = 0, uint64_t most = kLargestSize) {
+  const auto end = std::ranges::upper_bound(curve, most, {}, size_at);
+  if (end == curve.begin() || size_at(end[-1]) < least) return {};
   const auto is_off = [&](const Row* row) {
-    return std::abs(figure_of(row) / figure_of(*anchor) - 1) > kFlat;
+    return std::abs(figure_of(row) / figure_of(end[-1]) - 1) > kFlat;
   };
-  const auto first = std::find_if(std::reverse_iterator(anchor), curve.rend(), is_off).base();
-  const auto last = std::find_if(anchor, curve.end(), is_off) - 1;
+  return {std::find_if(std::reverse_iterator(end), curve.rend(), is_off).base(),
+          std::find_if(end, curve.end(), is_off)};
+}
 
-  const Row* middle = first[(last - first) / 2];
-  const std::string figure =
-      middle->latency_ns ? fmt::format("{:.0f} cycles or {:.0f} ns", *middle->cycles, *middle->latency_ns)
-                         : fmt::format("{:.0f} GB/s", *middle->gb_per_s);
-  return fmt::format("{} {} ({}{})", level.name, figure,
-                     first == last ? "" : describe_bytes(size_at(*first)) + " to ",
-                     describe_bytes(size_at(*last)));
+// "L2 284 cycles or 144 ns (1 MiB to 16 MiB)", with the median figure.
+std::string describe(const std::string& name, Curve flat) {
+  if (flat.empty()) return "";
+  std::vector<const Row*> by_figure(flat.begin(), flat.end());
+  std::ranges::sort(by_figure, {}, figure_of);
+  const Row& median = *by_figure[flat.size() / 2];
+  return fmt::format("{} {} ({}{})", name,
+                     median.latency_ns
+                         ? fmt::format("{:.0f} cycles or {:.0f} ns", *median.cycles, *median.latency_ns)
+                         : fmt::format("{:.0f} GB/s", *median.gb_per_s),
+                     flat.size() > 1 ? describe_bytes(size_at(flat.front())) + " to " : "",
+                     describe_bytes(size_at(flat.back())));
+}
+
+std::string plateaus(Rows rows, const std::string& opening, const std::string& variant) {
+  const std::vector<const Row*> curve = curve_of(rows, variant);
+  const Curve l1 = variant == "write" ? Curve{} : plateau(curve, 0, kSureOfL1);  // it passes stores on
+  const Curve l2 = plateau(curve, 2 * kLargestL1, kSureOfL2);
+  const Curve dram = plateau(curve, kSureOfDram);
+  const bool has_gap = variant == "chase" && !l2.empty() && !dram.empty() && l2.end() < dram.begin();
+  return sentence(opening, {describe("shared", plateau(curve_of(rows, "shared_" + variant))),
+                            describe("L1", l1), describe("L2", l2),
+                            has_gap ? describe("between L2 and DRAM", plateau({l2.end(), dram.begin()})) : "",
+                            describe("DRAM", dram)});
 }
 
 std::string finding(Rows rows) {
-  const auto levels = [&](const std::string& opening, const std::string& variant) {
-    return sentence(opening, {plateau(rows, "shared_" + variant, kShared),
-                              variant == "write" ? "" : plateau(rows, variant, kL1),  // it passes stores on
-                              plateau(rows, variant, kL2), plateau(rows, variant, kDram)});
-  };
-  return levels("Latency: ", "chase") + levels("Reads: ", "read") + levels("Writes: ", "write");
+  return plateaus(rows, "Latency: ", "chase") + plateaus(rows, "Reads: ", "read") +
+         plateaus(rows, "Writes: ", "write");
 }
 
 }  // namespace
@@ -115,19 +117,16 @@ Suite hierarchy_suite() {
   return {
       .name = "hierarchy",
       .question = "What are this card's shared memory, L1, L2 and DRAM worth?",
-      .parameters = {{"measure", "latency or bandwidth", one_of("measure", {"latency", "bandwidth"}),
-                      always({"latency", "bandwidth"})},
-                     {"stride", "of latency: the least bytes from one hop to the next", canonical_size,
+      .parameters = {{"stride", "of a chase: the least bytes from one hop to the next", canonical_size,
                       always({"4KiB"})},
                      blocks_parameter(),
                      rounds_parameter(),
                      {"size", "the working set", canonical_working_set, default_sizes}},
       .variants = {{"chase", "latency: one thread follows links through global memory"},
-                   {"shared_chase", "latency: the same in shared memory, at sizes that fit there"},
                    {"read", "bandwidth: every SM loads the working set, 16 bytes a lane"},
                    {"write", "bandwidth: every SM stores to it"},
-                   {"shared_read",
-                    "bandwidth: every SM loads a copy in its shared memory, at sizes that fit"},
+                   {"shared_chase", "latency: the chase in shared memory, at sizes that fit there"},
+                   {"shared_read", "bandwidth: every SM loads a copy in its shared memory"},
                    {"shared_write", "bandwidth: every SM stores to that copy"}},
       .build = build,
       .finding = finding,

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -15,7 +14,7 @@ using hierarchy::kThreads;
 using Kind = Path::Kind;
 
 constexpr uint64_t kLargestWorkingSet = 8 * kGiB;  // twice its words must fit in 32 bits
-constexpr uint64_t kLargestL1 = 256 * kKiB;
+constexpr uint64_t kGrain = 32 * 16;               // working sets are rounded down to a warp's widest request
 
 std::string type_of(Path path) {
   constexpr std::array kNames{"Plain", "ReadOnly", "Uncached", "Texture", "Shared"};
@@ -38,7 +37,7 @@ Launch probe_launch(const std::string& kernel, uint64_t blocks, std::vector<Argu
 }
 
 hierarchy::Chase chase_route(uint64_t size, uint64_t stride, uint32_t rounds) {
-  const auto lines = static_cast<uint32_t>(size / kLineBytes);
+  const auto lines = static_cast<uint32_t>(size / kGrain * kGrain / kLineBytes);
   auto step = static_cast<uint32_t>(divide_up(stride, kLineBytes) % lines);
   while (std::gcd(step, lines) != 1) ++step;
   return {lines, step, rounds * (size <= kLargestL1 ? 32 : 4)};
@@ -48,8 +47,8 @@ hierarchy::Chase chase_route(uint64_t size, uint64_t stride, uint32_t rounds) {
 
 std::string canonical_working_set(const std::string& text) {
   const uint64_t bytes = parse_bytes(text);
-  if (bytes < kLineBytes || bytes > kLargestWorkingSet) {
-    throw InputError(fmt::format("'{}' is no working set: use {} bytes to {}", text, kLineBytes,
+  if (bytes < kGrain || bytes > kLargestWorkingSet) {
+    throw InputError(fmt::format("'{}' is no working set: use {} bytes to {}", text, kGrain,
                                  format_bytes(kLargestWorkingSet)));
   }
   return format_bytes(bytes);
@@ -94,10 +93,10 @@ void Chases::add(const std::string& name, Path path) {
 
 Sweeps::Sweeps(Experiment& experiment, const Target& target, uint64_t size)
     : experiment_(experiment),
-      size_(size / kLineBytes * kLineBytes),
+      size_(size / kGrain * kGrain),
       blocks_(std::stoul(experiment.params.at("blocks"))),
       rounds_(std::stoul(experiment.params.at("rounds"))),
-      streams_(size >= 4 * target.device.l2_bytes),
+      streams_(size >= 2 * target.device.l2_bytes),
       data_(experiment.add({"data", DType::u32, size_ / 4, Role::in})),
       sums_(experiment.add({"sums", DType::u32, blocks_ * kThreads, Role::out})) {}
 
@@ -124,11 +123,10 @@ void Sweeps::add(const std::string& name, Launch work, Launch reference, uint64_
 }
 
 void Sweeps::read(const std::string& name, Path path) {
-  const hierarchy::Sweep way = route(path.width, size_ <= kLargestL1 ? 128 * kKiB : 16 * kKiB);
+  const hierarchy::Sweep way = route(16, size_ <= kLargestL1 ? 128 * kKiB : 16 * kKiB);
   add(name,
       launch(fmt::format("read<{}>", type_of(path)), {sums_, argument_for(path, data_), way}, path.kind),
-      launch("read_reference", {sums_, data_, way, path.width / 4}),
-      uint64_t{way.steps} * kThreads * path.width);
+      launch("read_reference", {sums_, data_, way, path.width / 4}), uint64_t{way.steps} * kThreads * 16);
 }
 
 void Sweeps::reread(const std::string& name, Kind kind, uint32_t loads) {

@@ -1,13 +1,16 @@
 #pragma once
 
-// Variants that time the kernels of hierarchy.cu on a working set of whole cache lines.
+// Variants that time the kernels of hierarchy.cu on a working set.
 
 #include <string>
 
+#include "core/units.hpp"
 #include "hierarchy/routes.hpp"
 #include "suites/suite.hpp"
 
 namespace gpumem {
+
+constexpr uint64_t kLargestL1 = 256 * kKiB;
 
 // How a thread asks for memory: a struct of kernels/hierarchy/paths.cuh, and the bytes of one load (4 or 16).
 struct Path {

@@ -46,6 +46,18 @@ TEST(Adjacent, TheReferenceOfSixteenLoadsTakesTwoWholeSectors) {
   EXPECT_EQ(run.buffer<uint32_t>(0), expected);
 }
 
+TEST(Adjacent, NarrowLoadsReadWhatAWarpsWideLoadsDo) {
+  const Experiment experiment = traced_plan("adjacent", {"pattern=throughput", "size=20011"}).at(0);
+  const auto warp_sums = [&](const char* variant) {
+    const auto sums =
+        AfterLaunch(experiment, variant_of(experiment, variant).reference.value()).buffer<uint32_t>(0);
+    std::vector<uint32_t> by_warp(sums.size() / 32);
+    for (size_t thread = 0; thread < sums.size(); ++thread) by_warp[thread / 32] += sums[thread];
+    return by_warp;
+  };
+  EXPECT_EQ(warp_sums("plain_4"), warp_sums("plain_16"));
+}
+
 TEST(Adjacent, StagingLoadsEachElementOnceAndATextureAsksForWhatPlainLoadsDo) {
   const Report report = results_of({"trace", "--suite", "adjacent", "--set", "pattern=window", "--set",
                                     "from=dram", "--set", "size=4KiB", "--set", "radius=32"});
@@ -96,9 +108,10 @@ TEST(Adjacent, TheFindingCountsFetchesOnlyFromCounters) {
     });
   };
   EXPECT_EQ(finding(false),
-            "Against one load from a line, 2 take 1.00x as long; 16 take 3.00x; 16 that each go to L2 take "
+            "Against one load from a line, 2 take 1.00x as long, so they share one fetch; 16 take 3.00x; 16 "
+            "that each go to L2 take "
             "15.00x. ");
-  EXPECT_THAT(finding(true), HasSubstr("by the counters, 16 loads fetch it 2.00 times"));
+  EXPECT_THAT(finding(true), HasSubstr("16 take 3.00x and fetch it 2.00 times by the counters"));
 }
 
 TEST(Adjacent, TheFindingListsThePathsThatAllRan) {

@@ -99,6 +99,8 @@ const std::vector<Claim> kClaims{
     {"hierarchy", {"chase"}, {}, {"ld.global/4"}, {"ld.nc", "ld.shared"}},
     {"hierarchy", {"shared_chase"}, {}, {"ld.shared/4"}, {}},
     {"hierarchy", {"read"}, {}, {"ld.global/16"}, {"ld.nc", "ld.global/4", "ld.shared"}},
+    {"hierarchy", {"read"}, {"size=256KiB"}, {"ld.global/16"}, {"ld.cg"}},
+    {"hierarchy", {"read"}, {"size=1MiB"}, {"ld.global.cg/16"}, {}},
     {"hierarchy", {"write"}, {}, {"st.global/16"}, {"ld.global", "st.global/4"}},
     {"hierarchy", {"shared_read"}, {}, {"ld.shared/16"}, {"ld.shared/4"}},
     {"hierarchy", {"shared_write"}, {}, {"st.shared/16"}, {"st.shared/4"}},

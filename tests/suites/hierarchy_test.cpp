@@ -13,8 +13,8 @@ namespace {
 using hierarchy::kThreads;
 
 TEST(Hierarchy, TheChaseVisitsEveryLineOnceALap) {
-  for (const Experiment& experiment : traced_plan(
-           "hierarchy", {"measure=latency", "size=128,4KiB,150KiB", "stride=1,768,4KiB", "rounds=2"})) {
+  for (const Experiment& experiment :
+       traced_plan("hierarchy", {"size=512,4KiB,150KiB", "stride=1,768,4KiB", "rounds=2"})) {
     SCOPED_TRACE(format_params(experiment.params));
     const AfterLaunch run(experiment, experiment.variants[0].reference.value());
     const std::vector<uint32_t> ring = run.buffer<uint32_t>(1);
@@ -33,7 +33,7 @@ TEST(Hierarchy, TheChaseVisitsEveryLineOnceALap) {
 }
 
 TEST(Hierarchy, TheBlocksTogetherReadTheWholeWorkingSet) {
-  const Experiment experiment = traced_plan("hierarchy", {"measure=bandwidth", "size=200001"}).at(0);
+  const Experiment experiment = traced_plan("hierarchy", {"size=200001"}).at(0);
   const AfterLaunch run(experiment, variant_of(experiment, "read").reference.value());
   const std::vector<uint32_t> data = run.buffer<uint32_t>(1);
   const auto route = run.argument<hierarchy::Sweep>(2);
@@ -53,7 +53,7 @@ TEST(Hierarchy, TheBlocksTogetherReadTheWholeWorkingSet) {
 }
 
 TEST(Hierarchy, TheReferenceOfWritesHashesEachIndex) {
-  const Experiment experiment = traced_plan("hierarchy", {"measure=bandwidth", "size=5KiB"}).at(0);
+  const Experiment experiment = traced_plan("hierarchy", {"size=5KiB"}).at(0);
   std::vector<uint32_t> expected(5 * kKiB / 4);
   for (uint32_t i = 0; i < expected.size(); ++i) expected[i] = i * 0x9E3779B1U;
   EXPECT_EQ(AfterLaunch(experiment, variant_of(experiment, "write").reference.value()).buffer<uint32_t>(0),
@@ -61,17 +61,17 @@ TEST(Hierarchy, TheReferenceOfWritesHashesEachIndex) {
 }
 
 TEST(Hierarchy, SharedMemoryIsMeasuredWhereItFitsAndOnlyDramStreams) {
-  const std::vector<Experiment> plan =
-      card_plan(small_turing(), "hierarchy", {"measure=bandwidth", "size=64KiB,128KiB,64MiB"});
-  EXPECT_EQ(plan.at(0).variants.size(), 4U);
-  EXPECT_EQ(plan.at(1).variants.size(), 2U);
-  EXPECT_TRUE(plan.at(1).variants[0].stays_cached);
-  EXPECT_FALSE(plan.at(2).variants[0].stays_cached);
+  const std::vector<Experiment> plan = card_plan(small_turing(), "hierarchy", {"size=64KiB,128KiB,64MiB"});
+  EXPECT_EQ(plan.at(0).variants.size(), 6U);
+  EXPECT_EQ(plan.at(1).variants.size(), 3U);
+  EXPECT_TRUE(variant_of(plan.at(1), "read").stays_cached);
+  EXPECT_FALSE(variant_of(plan.at(2), "read").stays_cached);
   expect_plan_fits(small_turing(), "hierarchy");
 }
 
 std::string latency_finding(const std::string& sizes) {
-  return scripted_finding("hierarchy", {"measure=latency", "size=" + sizes}, [](Row& row) {
+  return scripted_finding("hierarchy", {"size=" + sizes}, [](Row& row) {
+    if (!row.variant.ends_with("chase")) return;
     const uint64_t size = parse_bytes(row.params.at("size"));
     row.cycles = size <= 128 * kKiB ? 40 : size <= 16 * kMiB ? 260 : size <= 32 * kMiB ? 420 : 700;
     if (row.variant == "shared_chase") row.cycles = 30;
@@ -83,13 +83,14 @@ TEST(Hierarchy, TheFindingNamesThePlateaus) {
   EXPECT_EQ(
       latency_finding("16KiB,128KiB,256KiB,16MiB,1MiB,32MiB,64MiB,256MiB"),
       "Latency: shared 30 cycles or 15 ns (16 KiB to 128 KiB); L1 40 cycles or 20 ns (16 KiB to 128 KiB); "
-      "L2 260 cycles or 130 ns (256 KiB to 16 MiB); DRAM 700 cycles or 350 ns (64 MiB to 256 MiB). ");
+      "L2 260 cycles or 130 ns (256 KiB to 16 MiB); between L2 and DRAM 420 cycles or 210 ns (32 MiB); DRAM "
+      "700 cycles or 350 ns (64 MiB to 256 MiB). ");
 }
 
 TEST(Hierarchy, TheFindingGuessesNoLevel) { EXPECT_EQ(latency_finding("32MiB,64MiB"), ""); }
 
 TEST(Hierarchy, SmallWritesShowL2) {
-  EXPECT_EQ(scripted_finding("hierarchy", {"measure=bandwidth", "size=16KiB,1MiB"},
+  EXPECT_EQ(scripted_finding("hierarchy", {"size=16KiB,1MiB"},
                              [](Row& row) {
                                if (row.variant == "write") row.gb_per_s = 4000;
                              }),
