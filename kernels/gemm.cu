@@ -18,13 +18,22 @@ __device__ void by_position(const G& tile, Body body) {
   body(std::false_type{});
 }
 
+// A load that stays where it is written. Behind an `if`, the compiler may move it down to its use; and a
+// read-only one (__ldg, or const __restrict__) may cross a barrier, which makes single_buffer prefetch by
+// itself.
+__device__ inline void load_if(bool wanted, float& to, const float* from) {
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.f32 %0, [%1]; }"
+               : "+f"(to)
+               : "l"(from), "r"(int{wanted}));
+}
+
 // A slice on its way from global to shared memory.
 template <class G>
 struct Registers {
   template <bool kWhole, bool kFirst = false>
   __device__ void load(Feed<G>& feed, typename G::Slice& slice, bool exists = true) {
     feed.template visit<kWhole, kFirst>(slice, [&](int word, float&, const float* from, bool inside) {
-      if (exists && inside) words[word] = __ldg(from);
+      load_if(exists && inside, words[word], from);
     });
     feed.advance();
   }
@@ -55,7 +64,7 @@ __global__ void __launch_bounds__(Geometry<kShape>::kThreads, Geometry<kShape>::
 #pragma unroll
       for (int depth = 0; depth < G::kDepth; ++depth) results.add(results.operands(slice, depth));
       __syncthreads();
-      next.template load<decltype(whole)::value>(feed, slice, left > 0);
+      if (left > 0) next.template load<decltype(whole)::value>(feed, slice);
     }
   });
   results.store(p, tile);

@@ -84,7 +84,8 @@ void build_ports(Experiment& experiment, const Target& target) {
     return Variant{.name = name,
                    .work = launch("pipeline::ports"),
                    .reference = launch("pipeline::ports_reference"),
-                   .probe = loads != stores};
+                   .probe = loads != stores,
+                   .stays_cached = true};
   };
   experiment.variants = {variant("loads_and_stores", repeats, repeats), variant("load_only", repeats, 0),
                          variant("store_only", 0, repeats)};

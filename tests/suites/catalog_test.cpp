@@ -68,7 +68,7 @@ const std::vector<Claim> kClaims{
     {"pipeline", {"loads_and_stores", "load_only", "store_only"}, {"test=ports"},
      {"ld.volatile.shared/4", "st.volatile.shared/4"}, {}},
 
-    {"gemm", {"single_buffer", "ping_pong"}, {}, {"ld.global/4", "st.shared/4", "ld.shared/16", "fma"}, {"cp", "mma", "st.local"}},
+    {"gemm", {"single_buffer", "ping_pong"}, {}, {"ld.global/4", "st.shared/4", "ld.shared/16", "fma"}, {"cp", "ld.global.nc", "mma", "st.local"}},
     {"gemm", {"cp_async", "tuned"}, {}, {"cp.async.ca", "ld.shared/16", "fma"}, {"ld.global", "st.shared", "mma", "st.local"}},
 
     {"adjacent", {"plain"}, {}, {"ld.global/4"}, {"ld.nc", "ld.global/16", "bar", "st.shared"}},
