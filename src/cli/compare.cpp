@@ -1,3 +1,4 @@
+#include <future>
 #include <memory>
 
 #include "cli/commands.hpp"
@@ -10,8 +11,9 @@ namespace {
 ExitStatus run(const GateOptions& options) {
   if (options.files.size() != 2) throw InputError("compare takes two result files: gpumem compare OLD NEW");
   const compare::Rules rules = options.rules();
+  auto reading = std::async(compare::read_cards, options.files[1], rules.metric);
   const std::vector<compare::Card> before = compare::read_cards(options.files[0], rules.metric);
-  const std::vector<compare::Card> after = compare::read_cards(options.files[1], rules.metric);
+  const std::vector<compare::Card> after = reading.get();
   return options.conclude(compare::compare(before, after, rules), options.files);
 }
 

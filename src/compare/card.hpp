@@ -17,9 +17,18 @@ struct Figure {
   Estimate estimate;  // without an interval, its ends are the value
 };
 
+// A row's suite, variant and parameters in one letter case. The hash comes first, so that sorting seldom has
+// to fetch the text.
+struct Key {
+  size_t hash = 0;
+  std::string text;
+
+  auto operator<=>(const Key&) const = default;
+};
+
 struct Record {
   std::string suite, variant, params;
-  std::string key;  // those three, in one letter case
+  Key key;
   Status status = Status::ok;
   std::string note;
   bool estimated = false;

@@ -91,7 +91,7 @@ CardModel Fleet::examine(const std::vector<const Card*>& cards) {
       if (standard == nullptr) continue;
       const Metrics metrics = rules_.metrics_among(median.metrics & standard->metrics);
       for (Judgement& row : failures(*standard, *card, metrics, rules_)) {
-        if (named.insert(row.row->key).second)
+        if (named.insert(row.row->key.text).second)
           outlier.rows.push_back({std::move(row), standard == reference});
       }
     }

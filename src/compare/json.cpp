@@ -36,13 +36,12 @@ class JsonCursor {
     return 0;
   }
 
-  // `visit` is given each name, and must pass over its value.
+  // `visit` is given each name, and must pass over its value. A right `guess` of the name saves reading it.
+  void members(auto visit, auto guess) {
+    sequence('{', '}', [&] { visit(name(guess())); });
+  }
   void members(auto visit) {
-    sequence('{', '}', [&] {
-      const std::string_view name = string();
-      expect(':');
-      visit(name);
-    });
+    members(visit, [] { return std::string_view(); });
   }
   void elements(auto visit) { sequence('[', ']', visit); }
 
@@ -71,7 +70,7 @@ class JsonCursor {
   }
 
  private:
-  [[noreturn]] void fail(std::string_view expected) const {
+  [[noreturn]] void fail(const char* expected) const {
     if (at_ == end_) throw InputError(fmt::format("line {}: the JSON is cut off", line_));
     const std::string_view found(at_, std::min(std::find(at_, end_, '\n') - at_, ptrdiff_t{20}));
     throw InputError(fmt::format("line {}: expected {}, but found '{}'", line_, expected, found));
@@ -83,7 +82,7 @@ class JsonCursor {
     return true;
   }
   void expect(char c) {
-    if (!take(c)) fail(std::string{'\'', c, '\''});
+    if (!take(c)) fail(std::array{'\'', c, '\'', '\0'}.data());
   }
 
   void sequence(char open, char close, auto visit) {
@@ -92,6 +91,16 @@ class JsonCursor {
     do visit();
     while (take(','));
     expect(close);
+  }
+
+  std::string_view name(std::string_view guess) {
+    const auto size = static_cast<ptrdiff_t>(guess.size());
+    const bool right = peek() == '"' && end_ - at_ > size + 1 && at_[size + 1] == '"' &&
+                       std::string_view(at_ + 1, guess.size()) == guess;
+    if (right) at_ += size + 2;
+    const std::string_view found = right ? guess : string();
+    expect(':');
+    return found;
   }
 
   std::string_view string() {
@@ -126,22 +135,24 @@ class RowScanner {
     json_.peek();
     Cells cells{.line = json_.line()};
     size_t position = 0;
-    json_.members([&](std::string_view name) {
-      const std::optional<size_t> column = column_at(position++, name);
-      if (!column) return json_.skip();
-      const bool is_object = column == Column("params").index && json_.peek() == '{';
-      cells.text[*column] = is_object ? params() : json_.scalar();
+    const auto visit = [&](std::string_view name) {
+      Member& member = last_row_[position++];
+      if (member.name.data() != name.data()) member = {name, find_column(name)};
+      if (!member.column) return json_.skip();
+      const bool is_object = member.column == Column("params").index && json_.peek() == '{';
+      cells.text[*member.column] = is_object ? params() : json_.scalar();
+    };
+    json_.members(visit, [&] {
+      return (position < last_row_.size() ? last_row_[position] : last_row_.emplace_back()).name;
     });
     return cells;
   }
 
  private:
-  // Rows repeat their names in one order, so the last row's answer nearly always holds.
-  std::optional<size_t> column_at(size_t position, std::string_view name) {
-    if (position == last_row_.size()) last_row_.emplace_back();
-    if (last_row_[position].first != name) last_row_[position] = {name, find_column(name)};
-    return last_row_[position].second;
-  }
+  struct Member {
+    std::string_view name;
+    std::optional<size_t> column;
+  };
 
   std::string_view params() {
     params_.clear();
@@ -152,7 +163,7 @@ class RowScanner {
   }
 
   JsonCursor& json_;
-  std::vector<std::pair<std::string_view, std::optional<size_t>>> last_row_;
+  std::vector<Member> last_row_;  // the next nearly always has the same names in the same order
   std::string params_;
 };
 

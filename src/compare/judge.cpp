@@ -12,7 +12,7 @@ namespace {
 constexpr double kRounding = 1e-9;
 
 auto order_of(const Judgement& judgement) {
-  return std::tuple(!judgement.fails, judgement.verdict, -judgement.loss_percent());
+  return std::tuple(!judgement.fails, judgement.verdict, -judgement.loss_percent(), judgement.row->line);
 }
 
 Verdict verdict_on(const Judgement& figures, double threshold) {

@@ -26,7 +26,7 @@ Record median_row(std::vector<const Record*> rows) {
 
 Card median_card(const std::vector<const Card*>& cards, const Rules& rules) {
   Card median{.file = cards[0]->file, .device = cards[0]->device};
-  std::map<std::string_view, std::vector<const Record*>> by_key;
+  std::map<Key, std::vector<const Record*>> by_key;
   for (const Card* card : cards) {
     median.metrics |= card->metrics;
     for (const Record& row : card->rows) by_key[row.key].push_back(&row);

@@ -19,19 +19,17 @@ struct Metric {
   std::string_view column;
   Kind kind;
   int rank;  // unless one is named, rows are judged by the metrics of the lowest rank that they share
-  std::string_view low_column = {};
-  std::string_view high_column = {};
 
   bool more_is_better() const { return kind == Kind::rate || kind == Kind::speedup; }
 };
 
 inline constexpr std::array kMetrics{
-    Metric{"time_us", Metric::Kind::cost, 0, "time_low_us", "time_high_us"},
+    Metric{"time_us", Metric::Kind::cost, 0},
     Metric{"cycles", Metric::Kind::cost, 0},
     Metric{"gb_per_s", Metric::Kind::rate, 1},
     Metric{"tflop_per_s", Metric::Kind::rate, 1},
     Metric{"latency_ns", Metric::Kind::cost, 1},
-    Metric{"speedup", Metric::Kind::speedup, 2, "speedup_low", "speedup_high"},
+    Metric{"speedup", Metric::Kind::speedup, 2},
     Metric{"global_load_sectors", Metric::Kind::count, 3},
     Metric{"global_store_sectors", Metric::Kind::count, 3},
     Metric{"local_sectors", Metric::Kind::count, 3},

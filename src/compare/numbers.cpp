@@ -34,7 +34,7 @@ std::string ungrouped(std::string_view text) {
 }
 
 std::optional<double> with_decimal_mark(std::string_view text, char mark) {
-  if (const auto plain = plain_number(text); plain && mark == '.') return plain;
+  if (const auto plain = mark == '.' ? plain_number(text) : std::nullopt) return plain;
   const size_t point = text.find(mark);
   const std::string whole = ungrouped(text.substr(0, point));
   if (whole.empty() && point != 0) return std::nullopt;

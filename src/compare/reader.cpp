@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "compare/cells.hpp"
 #include "compare/numbers.hpp"
@@ -34,16 +33,25 @@ std::string from_utf16(std::string bytes) {
 
 // The same whether it comes from JSON or from CSV, which has no control characters and guards formulas.
 std::string name_in(std::string_view cell) {
-  const std::string text = printable(cell);
-  const size_t guards = std::min(text.find_first_not_of('\''), text.size());
-  return std::string(trim(looks_like_formula(text.substr(guards)) ? text.substr(guards) : text));
+  const std::string_view unguarded = cell.substr(std::min(cell.find_first_not_of('\''), cell.size()));
+  return printable(trim(unguarded.size() < cell.size() && looks_like_formula(unguarded) ? unguarded : cell));
 }
 
 std::string sorted_params(std::string_view cell) {
-  std::vector<std::string> pairs = split(name_in(cell), ' ');
+  std::string text = name_in(cell);
+  const auto name_at = [&](size_t start) {
+    return lowercase(std::string_view(text).substr(start, text.find('=', start) - start));
+  };
+  bool tidy = true;
+  for (size_t start = 0, space = 0; tidy && (space = text.find(' ', start)) != std::string::npos;
+       start = space + 1)
+    tidy = space > start && name_at(start) < name_at(space + 1);
+  if (tidy) return text;
+
+  std::vector<std::string> pairs = split(text, ' ');
   std::erase(pairs, "");
-  std::ranges::sort(pairs, {},
-                    [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
+  std::ranges::stable_sort(pairs, {},
+                           [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
   return join(pairs, " ");
 }
 
@@ -60,7 +68,7 @@ bool truth_of(const Cells& cells, Column column, bool otherwise) {
 }
 
 Status status_in(std::string_view cell) {
-  if (cell.empty()) return Status::ok;
+  if (cell.empty() || cell == "ok") return Status::ok;
   std::vector<std::string> names;
   for (const Status status :
        {Status::ok, Status::wrong, Status::failed, Status::unchecked, Status::skipped}) {
@@ -138,10 +146,13 @@ class CardReader {
                   .failed_gate = !truth_of(cells, "gate_passed", true),
                   .line = cells.line};
     if (record.suite.empty() || record.variant.empty()) throw InputError("a row needs a suite and a variant");
-    record.key = lowercase(record.suite + '\n' + record.variant + '\n' + record.params);
+    key_.assign(record.suite).append(1, '\n').append(record.variant).append(1, '\n').append(record.params);
+    record.key.text = lowercase(key_);
+    record.key.hash = std::hash<std::string>()(record.key.text);
     if (record.status != Status::ok || record.failed_gate) record.note = name_in(cells["note"]);
     if (record.status != Status::ok && record.status != Status::unchecked) return record;
 
+    record.figures.reserve(3);  // as a timed row has
     for (size_t i = 0; i < kMetrics.size(); ++i) {
       const Metric* metric = &kMetrics[i];
       if (metric_ != nullptr && metric != metric_ && metric != kTime) continue;
@@ -153,15 +164,19 @@ class CardReader {
 
   Estimate estimate_of(double value, const Metric& metric, const Cells& cells, const Estimate* time) {
     const std::string_view text = cells.text[&metric - kMetrics.data()];
+    const auto interval = [&](Column low, Column high) {
+      return Estimate{value, number(cells, low.index).value_or(value),
+                      number(cells, high.index).value_or(value)};
+    };
     if (value == 0 && &metric == kTime) throw InputError("time_us is 0, and no launch takes no time");
     if (metric.kind == Metric::Kind::count &&
         (value != std::floor(value) || text.find_first_of("eE") != std::string_view::npos))
       throw InputError(fmt::format("{} is '{}', but a count needs all its digits", metric.column, text));
     if (metric.kind == Metric::Kind::rate && time != nullptr)
       return {value, value * time->value / time->high, value * time->value / time->low};
-    if (metric.low_column.empty()) return {value, value, value};
-    return {value, number(cells, *find_column(metric.low_column)).value_or(value),
-            number(cells, *find_column(metric.high_column)).value_or(value)};
+    if (&metric == kTime) return interval("time_low_us", "time_high_us");
+    if (metric.kind == Metric::Kind::speedup) return interval("speedup_low", "speedup_high");
+    return {value, value, value};
   }
 
   std::optional<double> number(const Cells& cells, size_t column) {
@@ -177,13 +192,15 @@ class CardReader {
   const Metric* metric_;
   std::map<std::string, size_t> indices_;
   size_t current_ = 0;
+  std::string key_;  // kept for its capacity
 };
 
 // Only now, when the decimal mark is settled, can numbers be held against each other.
 void check_intervals(const Card& card) {
   for (const Record& row : card.rows) {
     for (const auto& [metric, estimate] : row.figures) {
-      if (metric->low_column.empty() || (estimate.low <= estimate.value && estimate.value <= estimate.high))
+      if (metric->kind == Metric::Kind::rate ||
+          (estimate.low <= estimate.value && estimate.value <= estimate.high))
         continue;
       throw InputError(fmt::format("line {}: {} is {}, outside its own interval of {} to {}", row.line,
                                    metric->column, estimate.value, estimate.low, estimate.high));
@@ -193,16 +210,21 @@ void check_intervals(const Card& card) {
 
 void sort_rows(Card& card) {
   // Sorting the rows themselves would move each of them many times.
-  std::vector<Record*> order(card.rows.size());
-  std::iota(order.begin(), order.end(), card.rows.data());
-  std::ranges::stable_sort(order, {}, &Record::key);
-  if (const auto twin = std::ranges::adjacent_find(order, {}, &Record::key); twin != order.end()) {
-    throw InputError(fmt::format("line {}: duplicate key: '{}' is also on line {}", twin[1]->line,
-                                 twin[1]->name(), twin[0]->line));
-  }
+  std::vector<std::pair<size_t, Record*>> order;
+  order.reserve(card.rows.size());
+  for (Record& row : card.rows) order.emplace_back(row.key.hash, &row);
+  std::ranges::sort(order, [](const auto& a, const auto& b) {
+    return a.first != b.first ? a < b : std::tie(a.second->key, a.second) < std::tie(b.second->key, b.second);
+  });
   std::vector<Record> sorted;
   sorted.reserve(order.size());
-  for (Record* row : order) sorted.push_back(std::move(*row));
+  for (const auto& [hash, row] : order) {
+    if (!sorted.empty() && sorted.back().key == row->key) {
+      throw InputError(fmt::format("line {}: duplicate key: '{}' is also on line {}", row->line, row->name(),
+                                   sorted.back().line));
+    }
+    sorted.push_back(std::move(*row));
+  }
   card.rows = std::move(sorted);
 }
 

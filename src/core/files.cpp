@@ -72,6 +72,8 @@ std::string read_file(const fs::path& path, uint64_t limit) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) fail("read", path);
   std::string contents;
+  std::error_code unknown;
+  if (const uint64_t size = fs::file_size(path, unknown); size <= limit) contents.reserve(size);
   std::array<char, 1 << 16> block;
   while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
     contents.append(block.data(), count);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 namespace gpumem {
@@ -29,7 +28,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 
@@ -80,7 +79,7 @@ std::string wrap(std::string_view text, size_t width, std::string_view indent) {
 
 std::string printable(std::string_view text) {
   std::string safe(text);
-  std::ranges::replace_if(safe, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
   return safe;
 }
 

@@ -20,7 +20,10 @@ std::vector<double> times(char separator, const std::vector<std::string>& cells)
   for (size_t i = 0; i < cells.size(); ++i) text += "s|v" + std::to_string(i) + "||\"" + cells[i] + "\"\n";
   std::ranges::replace(text, '|', separator);
   std::vector<double> values;
-  for (const Record& row : read(text).rows) values.push_back(row.find(kTime)->value);
+  std::vector<Record> rows = read(text).rows;
+  std::ranges::sort(rows, {}, &Record::line);
+  values.reserve(rows.size());
+  for (const Record& row : rows) values.push_back(row.find(kTime)->value);
   return values;
 }
 
@@ -47,7 +50,7 @@ TEST(Reader, ASpreadsheetChangesNothing) {
                             "suite": "c\u006fpy", "variant": "tuned", "note": null}]})"}) {
     const Card card = read(text);
     ASSERT_EQ(card.rows.size(), 1U) << text;
-    EXPECT_EQ(card.rows[0].key, "copy\ntuned\na=1 b=2") << text;
+    EXPECT_EQ(card.rows[0].key.text, "copy\ntuned\na=1 b=2") << text;
     EXPECT_EQ(card.rows[0].find(kTime)->value, 1234.5) << text;
     EXPECT_TRUE(card.complete);
   }
