@@ -33,6 +33,7 @@ struct Record {
   std::string note;
   bool estimated = false;
   bool failed_gate = false;
+  bool required = true;  // of a card that is judged against this one
   std::vector<Figure> figures;
   size_t line = 0;
 

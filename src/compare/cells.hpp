@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "compare/metric.hpp"
+#include "core/result.hpp"
 
 namespace gpumem::compare {
 
@@ -41,10 +42,18 @@ struct Cells {
   std::string_view& operator[](Column column) { return text[column.index]; }
 };
 
+// The same whether it comes from JSON or from CSV, which has no control characters and guards formulas.
+std::string name_in(std::string_view cell);
+std::string sorted_params(std::string_view cell);
+
+// These throw InputError. An empty status is ok.
+bool truth_of(const Cells& cells, Column column, bool otherwise);
+Status status_in(std::string_view cell);
+
 // The cells last only for the call.
 using TakeCells = std::function<void(const Cells&)>;
 
-// Both throw InputError with the line.
+// The rest throw InputError with the line.
 
 // Finds the header, whatever stands above it, and learns the separator from it.
 char csv_separator(std::string_view text);

@@ -16,6 +16,9 @@ void absorb(Card& card, Card more, const Rules& rules) {
   card.metrics |= more.metrics;
   card.complete &= more.complete;
   rules.check_alike(card, more, rules.metrics_among(card.metrics));
+  for (std::string Card::* condition : {&Card::device, &Card::cache, &Card::method}) {
+    if ((card.*condition).empty()) card.*condition = more.*condition;
+  }
   const auto added = card.rows.insert(card.rows.end(), more.rows.begin(), more.rows.end());
   std::ranges::inplace_merge(card.rows, added, {}, &Record::key);
   if (const auto twin = std::ranges::adjacent_find(card.rows, {}, &Record::key); twin != card.rows.end()) {

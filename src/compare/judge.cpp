@@ -39,12 +39,14 @@ class Judge {
   }
 
   Judgement missing(const Record& row, std::string note = "") const {
-    return {
-        .row = &row, .verdict = Verdict::missing, .fails = !rules_.allow_missing, .note = std::move(note)};
+    return {.row = &row,
+            .verdict = Verdict::missing,
+            .fails = !rules_.allow_missing && row.required,
+            .note = std::move(note)};
   }
 
   Judgement operator()(const Record& before, const Record& after) const {
-    if (after.severity() > before.severity()) {
+    if (after.severity() > before.severity() || (before.status == Status::ok && after.status != Status::ok)) {
       return {.row = &after,
               .verdict = Verdict::broken,
               .fails = true,

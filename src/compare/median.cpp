@@ -40,8 +40,8 @@ Card median_card(const std::vector<const Card*>& cards, const Rules& rules) {
       median.file = card->file;
     }
   }
-  for (auto& [key, rows] : by_key) {
-    if (2 * rows.size() >= cards.size()) median.rows.push_back(median_row(std::move(rows)));
+  for (const auto& [key, rows] : by_key) {
+    median.rows.emplace_back(median_row(rows)).required = 2 * rows.size() >= cards.size();
   }
   return median;
 }

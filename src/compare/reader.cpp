@@ -11,7 +11,6 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
 
 namespace gpumem::compare {
 namespace {
@@ -31,52 +30,6 @@ std::string from_utf16(std::string bytes) {
   return text;
 }
 
-// The same whether it comes from JSON or from CSV, which has no control characters and guards formulas.
-std::string name_in(std::string_view cell) {
-  const std::string_view unguarded = cell.substr(std::min(cell.find_first_not_of('\''), cell.size()));
-  return printable(trim(unguarded.size() < cell.size() && looks_like_formula(unguarded) ? unguarded : cell));
-}
-
-std::string sorted_params(std::string_view cell) {
-  std::string text = name_in(cell);
-  const auto name_at = [&](size_t start) {
-    return lowercase(std::string_view(text).substr(start, text.find('=', start) - start));
-  };
-  bool tidy = true;
-  for (size_t start = 0, space = 0; tidy && (space = text.find(' ', start)) != std::string::npos;
-       start = space + 1)
-    tidy = space > start && name_at(start) < name_at(space + 1);
-  if (tidy) return text;
-
-  std::vector<std::string> pairs = split(text, ' ');
-  std::erase(pairs, "");
-  std::ranges::stable_sort(pairs, {},
-                           [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
-  return join(pairs, " ");
-}
-
-// Spreadsheets write booleans in their user's language.
-bool truth_of(const Cells& cells, Column column, bool otherwise) {
-  if (cells[column].empty()) return otherwise;
-  const std::string word = lowercase(cells[column]);
-  const auto is_among = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::count(words, word) > 0;
-  };
-  if (is_among({"true", "1", "yes", "wahr", "vrai", "verdadero", "vero", "waar"})) return true;
-  if (is_among({"false", "0", "no", "falsch", "faux", "falso", "onwaar"})) return false;
-  throw InputError(fmt::format("{} is '{}', which is neither true nor false", kColumns[column.index], word));
-}
-
-Status status_in(std::string_view cell) {
-  if (cell.empty() || cell == "ok") return Status::ok;
-  std::vector<std::string> names;
-  for (const Status status :
-       {Status::ok, Status::wrong, Status::failed, Status::unchecked, Status::skipped}) {
-    if (names.emplace_back(name_of(status)) == lowercase(cell)) return status;
-  }
-  throw InputError(unknown_name("status", cell, names));
-}
-
 // A card's rows must agree on how they were taken. A blank cell agrees with anything.
 void note_conditions(Card& card, const Cells& cells) {
   const auto note = [&](std::string& known, Column column) {
@@ -85,8 +38,7 @@ void note_conditions(Card& card, const Cells& cells) {
     if (known.empty()) known = name;
     if (lowercase(known) == lowercase(name)) return;
     throw InputError(
-        fmt::format("{} is '{}', but '{}' in the same card's other rows; keep each run in a file "
-                    "of its own",
+        fmt::format("{} is '{}', but '{}' in the same card's other rows; keep each run in its own file",
                     kColumns[column.index], name, known));
   };
   note(card.device, "device");
@@ -150,14 +102,15 @@ class CardReader {
     record.key.text = lowercase(key_);
     record.key.hash = std::hash<std::string>()(record.key.text);
     if (record.status != Status::ok || record.failed_gate) record.note = name_in(cells["note"]);
-    if (record.status != Status::ok && record.status != Status::unchecked) return record;
+    if (!has_figures(record.status)) return record;
 
     record.figures.reserve(3);  // as a timed row has
     for (size_t i = 0; i < kMetrics.size(); ++i) {
       const Metric* metric = &kMetrics[i];
-      if (metric_ != nullptr && metric != metric_ && metric != kTime) continue;
-      if (const auto value = number(cells, i))
-        record.figures.push_back({metric, estimate_of(*value, *metric, cells, record.find(kTime))});
+      const bool wanted = metric_ == nullptr || metric == metric_ || metric == kTime;
+      if (wanted && !cells.text[i].empty())
+        record.figures.push_back(
+            {metric, estimate_of(*number(cells, i), *metric, cells, record.find(kTime))});
     }
     return record;
   }

@@ -25,6 +25,8 @@ bool looks_like_formula(std::string_view text);
 enum class Status { ok, wrong, failed, unchecked, skipped };
 enum class Flag { cache_resident, launch_bound, noisy, throttled, spills };
 
+constexpr bool has_figures(Status status) { return status == Status::ok || status == Status::unchecked; }
+
 // Spelled as in result files.
 std::string name_of(Status status);
 std::string name_of(Flag flag);
@@ -68,7 +70,7 @@ struct Row {
   void add_note(const std::string& text) {
     if (!text.empty()) note += (note.empty() ? "" : "; ") + text;
   }
-  bool has_figures() const { return status == Status::ok || status == Status::unchecked; }
+  bool has_figures() const { return gpumem::has_figures(status); }
   bool is_failure() const {
     return status == Status::wrong || status == Status::failed || gate_passed == false;
   }

@@ -80,6 +80,9 @@ std::string wrap(std::string_view text, size_t width, std::string_view indent) {
 std::string printable(std::string_view text) {
   std::string safe(text);
   std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, ' ');
+  for (size_t at = 0; (at = safe.find('\xc2', at)) != std::string::npos; ++at) {
+    if ((safe[at + 1] & 0xe0) == 0x80) safe.replace(at, 2, " ");  // U+0080 to U+009F
+  }
   return safe;
 }
 

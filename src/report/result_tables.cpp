@@ -10,7 +10,6 @@
 #include <ranges>
 
 #include "core/text.hpp"
-#include "core/units.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -276,24 +275,6 @@ std::vector<Table> source_tables_of(Rows rows) {
   return tables;
 }
 
-// Each note once, with the variants that have it.
-std::vector<std::string> notes_of(Rows rows) {
-  std::map<std::string, std::vector<std::string>> holders;
-  for (const Row& row : rows) {
-    if (!row.has_figures() || row.note.empty()) continue;
-    std::string name = row.variant + (row.status == Status::ok ? "" : " (unchecked)");
-    if (row.gate_passed == false)
-      name = fmt::format("{} fails its gate at {}", row.variant, format_params(row.params));
-    for (const std::string& note : split(row.note, ';')) {
-      if (std::ranges::count(holders[note], name) == 0) holders[note].push_back(name);
-    }
-  }
-  std::vector<std::string> notes;
-  notes.reserve(holders.size());
-  for (const auto& [note, names] : holders) notes.push_back(join(names, ", ") + ": " + note);
-  return notes;
-}
-
 std::vector<std::string> legend_of(Rows rows) {
   std::vector<std::string> legend;
   if (std::ranges::any_of(rows, is_timed)) {
@@ -318,33 +299,6 @@ std::vector<std::string> legend_of(Rows rows) {
     }
   }
   return legend;
-}
-
-std::string identify(const Device& device, const Results& results) {
-  if (results.cache.empty()) return fmt::format("Traced on the CPU as sm_{}", device.sm);
-  return results.devices.size() > 1 ? fmt::format("Card {} ({}): {}", device.index, device.uuid, device.name)
-                                    : device.name;
-}
-
-std::string describe(const Device& device, const Results& results) {
-  if (results.cache.empty()) return identify(device, results) + ": counts, never times";
-  return fmt::format("{}, {:.0f} GB/s at the pins, {} of L2, {}CUDA {}, {} cache", identify(device, results),
-                     device.pin_gb_per_s(), describe_bytes(device.l2_bytes),
-                     device.driver.empty() ? "" : "driver " + device.driver + ", ", device.toolkit,
-                     results.cache);
-}
-
-std::string tally(const Results& results) {
-  std::map<Status, size_t> counts;
-  for (const Row& row : results.rows) ++counts[row.status];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size() + 1);
-  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
-  if (const size_t gates = std::ranges::count(results.rows, std::optional(false), &Row::gate_passed)) {
-    parts.push_back(counted(gates, "failed gate"));
-  }
-  return fmt::format("{}{}{}.{}", counted(results.rows.size(), "row"), parts.empty() ? "" : ": ",
-                     join(parts, ", "), results.complete ? "" : " The run is incomplete.");
 }
 
 }  // namespace gpumem::report

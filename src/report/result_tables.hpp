@@ -21,19 +21,7 @@ std::vector<Table> source_tables_of(std::span<const Row> rows);
 // Of rows that all have the same parameters, those that have one value throughout.
 Params constant_params(std::span<const Row> rows);
 
-// The notes of rows that have figures. Other rows show theirs in the table.
-std::vector<std::string> notes_of(std::span<const Row> rows);
-
 // What the marks and titles in the tables of these rows mean.
 std::vector<std::string> legend_of(std::span<const Row> rows);
-
-// "NVIDIA H100 80GB HBM3", with its number and UUID where there are several cards.
-std::string identify(const Device& device, const Results& results);
-
-// "NVIDIA H100 80GB HBM3, 3352 GB/s at the pins, ..."
-std::string describe(const Device& device, const Results& results);
-
-// "21 rows: 20 ok, 1 wrong."
-std::string tally(const Results& results);
 
 }  // namespace gpumem::report

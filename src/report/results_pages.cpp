@@ -7,6 +7,7 @@
 #include "report/html.hpp"
 #include "report/page.hpp"
 #include "report/plots.hpp"
+#include "report/result_captions.hpp"
 #include "report/result_tables.hpp"
 #include "report/results.hpp"
 #include "report/svg.hpp"

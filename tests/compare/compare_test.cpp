@@ -162,7 +162,7 @@ TEST(Compare, CardsArePairedByUuid) {
 }
 
 TEST(Compare, LongListsAreCutAndNamesStayText) {
-  Words rows{"<b>|\x1b[31m,1"};
+  Words rows{"<b>|\x1b[31m\u009b0m,1"};
   for (int i = 0; i < 150; ++i) rows.push_back(fmt::format("v{},1", i));
   Words slower = rows;
   for (std::string& row : slower) row += "0";
@@ -172,7 +172,7 @@ TEST(Compare, LongListsAreCutAndNamesStayText) {
   EXPECT_THAT(cut.out, HasSubstr(R"(\<b\>\|)"));
   const Outcome whole = compare("time_us", rows, rows, {"--all"});
   EXPECT_THAT(whole.out, HasSubstr("v99 "));
-  EXPECT_THAT(whole.out, Not(HasSubstr("\x1b")));
+  for (const char* control : {"\x1b", "\u009b"}) EXPECT_THAT(whole.out, Not(HasSubstr(control)));
 }
 
 TEST(Compare, ATracePassesAgainstItselfInEitherFormatAndIsNeverOverwritten) {

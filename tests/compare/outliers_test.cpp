@@ -103,6 +103,13 @@ TEST_F(Outliers, ACardsRowsMayComeFromSeveralFilesButOnlyOnce) {
               ElementsAre(HasSubstr("duplicate key")));
 }
 
+TEST_F(Outliers, ARowThatFewCardsHaveIsJudgedAmongThose) {
+  const std::string extra = scratch.write("extra.csv",
+                                          "suite,variant,params,time_us,host,gpu\n"
+                                          "s,v,,10,n0,GPU-n0\ns,v,,12,n1,GPU-n1\ns,v,,10,n2,GPU-n2\n");
+  EXPECT_THAT(named({extra}), ElementsAre("1", "n1"));
+}
+
 TEST_F(Outliers, RefusesUnlikeRunsAndNamelessCards) {
   EXPECT_THAT(named({scratch.write("bare.csv", "suite,variant,params,time_us\ns,v,,1\n")}),
               ElementsAre(HasSubstr("host and gpu")));
