@@ -19,8 +19,8 @@ void absorb(Card& card, Card more, const Rules& rules) {
   for (std::string Card::* condition : {&Card::device, &Card::cache, &Card::method}) {
     if ((card.*condition).empty()) card.*condition = more.*condition;
   }
-  const auto added = card.rows.insert(card.rows.end(), more.rows.begin(), more.rows.end());
-  std::ranges::inplace_merge(card.rows, added, {}, &Record::key);
+  card.rows.insert(card.rows.end(), more.rows.begin(), more.rows.end());
+  std::ranges::sort(card.rows, {}, &Record::key);
   if (const auto twin = std::ranges::adjacent_find(card.rows, {}, &Record::key); twin != card.rows.end()) {
     throw InputError(fmt::format("duplicate key: '{}' of {} is in both {} and {}; give one run of each card",
                                  twin->name(), card.name(), card.file, more.file));

@@ -25,8 +25,8 @@ struct Job {
 };
 
 struct Listener {
-  std::function<void(size_t done, size_t total, const std::string& what)> progress = [](auto...) {};
-  std::function<void(const std::string&)> warning = [](auto...) {};
+  std::function<void(size_t done, size_t total, const std::string& what)> progress = [](const auto&...) {};
+  std::function<void(const std::string&)> warning = [](const auto&...) {};
 };
 
 struct Measurements {

@@ -70,10 +70,13 @@ std::optional<std::string> axis_of(const Rows& rows) {
   return axis;
 }
 
-// Each quantity that says most of some row, with all the rows that have it.
+// Each quantity that says most of some row, with all the rows that have it. A probe beside racing variants
+// asks for no plot of its own.
 std::vector<std::pair<const Quantity*, Rows>> by_quantity(const Rows& rows) {
   std::vector<std::pair<const Quantity*, Rows>> found;
+  const bool racing = std::ranges::any_of(rows, [](const Row& row) { return row.speedup && !row.baseline; });
   for (const Row& row : rows) {
+    if (racing && !row.speedup) continue;
     for (const Quantity* quantity : quantities_of(row)) {
       if (std::ranges::count(std::views::keys(found), quantity) > 0) continue;
       std::ranges::copy_if(rows, std::back_inserter(found.emplace_back(quantity, Rows()).second),
@@ -109,18 +112,25 @@ Plot line_plot(const Rows& rows, const Quantity& quantity, const std::string& ax
   return plot;
 }
 
-// Too many lines are split into a plot for each value of another parameter, or in the end for each variant.
+// Too many lines are split into a plot for each value of another parameter, and in the end by the palette.
 void add_line_plots(const Rows& rows, const Quantity& quantity, const std::string& axis,
                     std::vector<Plot>& plots) {
   constexpr size_t kComfortable = 5;
   Params varying = without(rows[0].params, constant_params(rows));
   varying.erase(axis);
-  if (lines_along(axis, rows).size() <= (varying.empty() ? kSeriesColours : kComfortable))
-    return plots.push_back(line_plot(rows, quantity, axis));
-  const auto part_of = [&](const Row& row) {
-    return varying.empty() ? row.variant : row.params.at(varying.begin()->first);
-  };
-  for (const Rows& part : grouped(rows, part_of)) add_line_plots(part, quantity, axis, plots);
+  const std::vector<Rows> lines = lines_along(axis, rows);
+  if (lines.size() > kComfortable && !varying.empty()) {
+    for (const Rows& part :
+         grouped(rows, [&](const Row& row) { return row.params.at(varying.begin()->first); }))
+      add_line_plots(part, quantity, axis, plots);
+    return;
+  }
+  for (size_t first = 0; first < lines.size(); first += kSeriesColours) {
+    auto some = lines | std::views::drop(first) | std::views::take(kSeriesColours) | std::views::join;
+    Rows part;
+    std::ranges::copy(some, std::back_inserter(part));
+    plots.push_back(line_plot(part, quantity, axis));
+  }
 }
 
 // Speedups where the variants race each other, else the figure itself.

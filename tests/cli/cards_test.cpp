@@ -85,7 +85,7 @@ TEST_P(SeveralCards, ACardThatCannotStartCostsTheOthersNothing) {
 
 TEST_P(SeveralCards, AnInterruptKeepsTheRowsAlreadyMeasured) {
   add_card([parent = getpid()](ScriptedExecutor& card) {
-    card.kernels["second"].body = [=](auto) {
+    card.kernels["second"].body = [=](const Bindings&) {
       kill(parent, SIGTERM);
       pause();
     };

@@ -63,6 +63,15 @@ TEST(Plots, ManyLinesAreSplitByTheOtherParameter) {
   EXPECT_THAT(series_of(plots[1]), ElementsAre(Field(&Series::name, "naive"), Field(&Series::name, "tuned")));
 }
 
+TEST(Plots, AProbeAsksForNoPlotOfItsOwn) {
+  std::vector<Row> rows;
+  for (const char* blocks : {"1", "2", "4"}) {
+    rows.emplace_back(streaming("tuned", {{"blocks", blocks}})).overlap_percent = 50;
+    rows.emplace_back(streaming("load_only", {{"blocks", blocks}})).speedup.reset();
+  }
+  EXPECT_THAT(plots_of(rows), ElementsAre(Field(&Plot::title, "Overlap by blocks, %")));
+}
+
 TEST(Plots, PredictionsAreMarkedAsSuch) {
   Results results{.cache = "cold", .devices = {{}}, .summaries = {{"any"}}};
   for (const int stride : {1, 2, 4}) {
