@@ -26,7 +26,7 @@ std::string sorted_params(std::string_view cell) {
   std::vector<std::string> pairs = split(text, ' ');
   std::erase(pairs, "");
   std::ranges::sort(pairs, {},
-                           [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
+                    [](const std::string& pair) { return lowercase(pair.substr(0, pair.find('='))); });
   return join(pairs, " ");
 }
 

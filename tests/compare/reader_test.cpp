@@ -33,10 +33,10 @@ TEST(Reader, ASpreadsheetChangesNothing) {
            "\xEF\xBB\xBFsuite,variant,params,status,time_us\r\ncopy,tuned,a=1 b=2,ok,1234.5\r\n",
            "suite,variant,params,time_us\rcopy,tuned,a=1 b=2,1234.5\r",
            "sep=;\nsuite;variant;params;time_us;complete\ncopy;tuned;a=1 b=2;1.234,5;WAHR\n",
-           "Our suite, by variant\n\nsuite\tvariant\tparams\ttime_us\n\t\t\t\ncopy\ttuned\ta=1 "
-           "b=2\t1234.5\n\n",
-           "\"suite\",\"variant\",\"params\",\"time_us\",x\n\"copy\",\"tuned\",\"a=1 "
-           "b=2\",\"1,234.5\",\"a\"\"\nb\"\n",
+           "A suite, by us\n\nsuite\tvariant\tparams\ttime_us\n\t\t\t\ncopy\ttuned\ta=1 b=2\t1234.5\n\n",
+           R"("suite","variant","params","time_us",x
+"copy","tuned","a=1 b=2","1,234.5","a ""note""
+of two lines")",
            ",Time us, PARAMS ,Status,Variant,Suite,\n7,1.2345E+03,B=2  A=1, OK ,Tuned,COPY,\n",
            std::string("\xFF\xFE") +
                [] {
