@@ -26,7 +26,8 @@ constexpr size_t kMostKernels = 8;  // of one library call
 constexpr const char* kGlobalLoads = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld";
 constexpr const char* kGlobalLoadHits = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit";
 
-// Each figure is the sum of those of its counters that the chip has.
+// Each figure is the sum of those of its counters that the chip has. Consumer Blackwell has renamed DRAM's,
+// and chips that share the host's memory have none.
 const std::vector<std::pair<std::optional<uint64_t> Traffic::*, std::vector<std::string>>>& figures() {
   static const std::string shared = "smsp__sass_l1tex_data_pipe_lsu_wavefronts_mem_shared_op_";
   static const std::vector<std::pair<std::optional<uint64_t> Traffic::*, std::vector<std::string>>> table{
@@ -59,14 +60,14 @@ void check_cupti(CUptiResult result, const char* call) {
   if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
     throw Unsupported(
         "the driver keeps them for administrators; run as root (in a container, with CAP_SYS_ADMIN), or load "
-        "the "
-        "nvidia module with NVreg_RestrictProfilingToAdminUsers=0");
+        "the nvidia module with NVreg_RestrictProfilingToAdminUsers=0");
   }
   const char* name = "an unknown error";
   GPUMEM_FUNCTION(cupti(), cuptiGetResultString)(result, &name);
   throw Unsupported(fmt::format(
-      "{} gave {}; counters need a card that no other profiler holds, and a host that allows them", call,
-      name));
+      "{} gave {}; counters need a card that this toolkit knows and no other profiler holds, and a host that "
+      "allows them",
+      call, name));
 }
 
 // Every CUPTI call takes one struct, which begins with its own size. Gives the struct back with its answers.

@@ -11,11 +11,11 @@ namespace {
 
 std::string cuda_version(int number) { return fmt::format("{}.{}", number / 1000, number % 1000 / 10); }
 
-// As nvidia-smi writes it.
-std::string uuid_of(CUdevice card) {
+// As nvidia-smi writes it, and NVML wants it. A MIG instance is named like "NVIDIA A100 MIG 1g.5gb".
+std::string uuid_of(CUdevice card, std::string_view name) {
   CUuuid uuid{};
   CU_CALL(cuDeviceGetUuid_v2, &uuid, card);
-  std::string text = "GPU";
+  std::string text = name.find(" MIG ") == std::string_view::npos ? "GPU" : "MIG";
   for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
     const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
     text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.bytes[i]));
@@ -40,7 +40,7 @@ Device describe_card(int index) {
 
   return {.index = index,
           .name = name.data(),
-          .uuid = uuid_of(card),
+          .uuid = uuid_of(card, name.data()),
           .sm = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
           .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),

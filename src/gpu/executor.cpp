@@ -17,7 +17,13 @@ class GpuExecutor final : public Executor {
  public:
   explicit GpuExecutor(const Device& device)
       : device_(device), stream_(device), memory_(stream_, device), stopwatch_(stream_, device.uuid) {
-    stream_.load(Launch{embedded_module("verify"), "nothing"});  // finds out now if the build suits the card
+    try {
+      stream_.load(Launch{embedded_module("verify"), "nothing"});
+    } catch (const Unsupported& reason) {
+      throw NoGpuError(
+          fmt::format("{}\nFor machine code that suits {}, build with -DGPUMEM_ARCHITECTURES={}.",
+                      reason.what(), device.name, device.sm));
+    }
   }
 
   const Device& device() const override { return device_; }

@@ -16,6 +16,7 @@ extern "C" {
 int nvmlInit_v2();
 int nvmlSystemGetDriverVersion(char* text, unsigned length);
 int nvmlDeviceGetHandleByUUID(const char* uuid, Card* card);
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(Card instance, Card* card);
 int nvmlDeviceGetClockInfo(Card card, int clock, unsigned* mhz);
 int nvmlDeviceGetCurrentClocksThrottleReasons(Card card, uint64_t* reasons);
 }
@@ -44,6 +45,9 @@ Clocks read_clocks(const std::string& uuid) try {
   Clocks clocks;
   Card card = nullptr;
   if (!NVML_SUCCEEDS(nvmlDeviceGetHandleByUUID, uuid.c_str(), &card)) return clocks;
+  // An instance has no clocks of its own.
+  if (uuid.starts_with("MIG") && !NVML_SUCCEEDS(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, card, &card))
+    return clocks;
   if (uint64_t reasons = 0; NVML_SUCCEEDS(nvmlDeviceGetCurrentClocksThrottleReasons, card, &reasons)) {
     clocks.throttled = (reasons & (kPowerCap | kHardwareSlowdown | kThermalOrPowerBrake)) != 0;
   }

@@ -17,6 +17,17 @@ int attribute(CUfunction function, CUfunction_attribute which) {
   return value;
 }
 
+// What helps where a module is sound, but not for this card or this driver.
+const char* remedy_for(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_NO_BINARY_FOR_GPU: return "it was compiled for other cards";
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION: return "its PTX is newer than the driver; update the driver";
+    case CUDA_ERROR_INVALID_IMAGE: return "is the nvcc that made it newer than the driver?";
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND: return "the driver's libnvidia-ptxjitcompiler is missing";
+    default: return nullptr;
+  }
+}
+
 CUmodule load_module(const Module& module) {
   std::array<char, 2048> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -24,15 +35,10 @@ CUmodule load_module(const Module& module) {
   CUmodule loaded = nullptr;
   const CUresult result = CU_FUNCTION(cuModuleLoadDataEx)(&loaded, module.image().data(), options.size(),
                                                           options.data(), values.data());
-  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
-    throw NoGpuError(
-        "this build has no code for this card; add its compute capability to GPUMEM_ARCHITECTURES");
-  }
-  if (result != CUDA_SUCCESS) {
-    throw std::runtime_error(
-        fmt::format("cannot load {}: {} {}", module.name(), describe(result), log.data()));
-  }
-  return loaded;
+  if (result == CUDA_SUCCESS) return loaded;
+  const std::string failure = fmt::format("cannot load {}: {}", module.name(), describe(result));
+  if (const char* remedy = remedy_for(result)) throw Unsupported(failure + ": " + remedy);
+  throw std::runtime_error(failure + " " + log.data());
 }
 
 }  // namespace
