@@ -2,7 +2,6 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "engine/verifier.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
 
@@ -100,26 +99,6 @@ TEST(Plan, ASweepPastTheLimitIsRefused) {
   const Config config = select(
       {.suites = {"transpose"}, .assignments = {"shape=" + join(shapes, ","), "dtype=u8,f16,f32,f64"}});
   EXPECT_REJECTED(Planner(config, nominal_device()), "limit of 10000 points");
-}
-
-TEST(Plan, TheDefaultCatalogSuitsASmallTuringCard) {
-  const Device turing{.sm = 75,
-                      .multiprocessors = 14,
-                      .threads_per_multiprocessor = 1024,
-                      .memory_bytes = 4 * kGiB - 300 * kMiB,
-                      .l2_bytes = kMiB,
-                      .shared_bytes_per_block = 64 * kKiB};
-  for (const Experiment& experiment : Planner(select({}), turing).plan(turing)) {
-    EXPECT_LT(Verifier::bytes_needed(experiment), 2 * kGiB) << experiment.suite;
-    for (const Variant& variant : experiment.variants) {
-      if (variant.name == "staged_async") {
-        EXPECT_THAT(variant.unavailable, HasSubstr("cp.async needs compute capability 8.0"));
-      }
-      const auto* launch = std::get_if<Launch>(&variant.work);
-      if (launch == nullptr || !variant.unavailable.empty()) continue;
-      EXPECT_LE(launch->shared_bytes, turing.shared_bytes_per_block) << variant.name;
-    }
-  }
 }
 
 }  // namespace

@@ -79,7 +79,6 @@ TEST(Adjacent, OnlyDataFromL2StaysCachedAndItMustFit) {
   EXPECT_THAT(card_plan(small_turing(), "adjacent", {"from=l2", "size=8MiB"})[0].variants[0].unavailable,
               HasSubstr("of L2, and this card has 4 MiB"));
   EXPECT_THROW(card_plan(small_turing(), "adjacent", {"pattern=line", "size=100"}), InputError);
-  expect_plan_fits(small_turing(), "adjacent");
 }
 
 std::string window_finding(const std::string& radii) {

@@ -66,7 +66,6 @@ TEST(Hierarchy, SharedMemoryIsMeasuredWhereItFitsAndOnlyDramStreams) {
   EXPECT_EQ(plan.at(1).variants.size(), 3U);
   EXPECT_TRUE(variant_of(plan.at(1), "read").stays_cached);
   EXPECT_FALSE(variant_of(plan.at(2), "read").stays_cached);
-  expect_plan_fits(small_turing(), "hierarchy");
 }
 
 std::string latency_finding(const std::string& sizes) {

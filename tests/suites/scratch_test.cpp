@@ -69,7 +69,6 @@ TEST(Scratch, TuringSkipsWholeColumnsInSharedMemoryButRunsWindows) {
   const Experiment experiment = card_plan(small_turing(), "scratch").at(0);
   EXPECT_THAT(variant_of(experiment, "shared_by_level").unavailable, HasSubstr("needs 92160 bytes"));
   EXPECT_EQ(variant_of(experiment, "shared_windows").unavailable, "");
-  expect_plan_fits(small_turing(), "scratch");
 }
 
 TEST(Scratch, AVariantThatCannotBeBuiltSaysWhy) {

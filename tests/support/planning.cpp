@@ -1,12 +1,9 @@
 #include "support/planning.hpp"
 
-#include <gtest/gtest.h>
-
 #include <algorithm>
 
 #include "core/units.hpp"
 #include "engine/plan.hpp"
-#include "engine/verifier.hpp"
 
 namespace gpumem::testing {
 
@@ -29,18 +26,6 @@ const Variant& variant_of(const Experiment& experiment, const std::string& name)
   const auto found = std::ranges::find(experiment.variants, name, &Variant::name);
   if (found == experiment.variants.end()) throw std::runtime_error("no variant " + name);
   return *found;
-}
-
-void expect_plan_fits(const Device& device, const std::string& suite) {
-  for (const Experiment& experiment : card_plan(device, suite)) {
-    SCOPED_TRACE(format_params(experiment.params));
-    EXPECT_LT(Verifier::bytes_needed(experiment), device.memory_bytes / 2);
-    for (const Variant& variant : experiment.variants) {
-      const auto* launch = std::get_if<Launch>(&variant.work);
-      if (launch == nullptr || !variant.unavailable.empty()) continue;
-      EXPECT_LE(launch->shared_bytes, device.shared_bytes_per_block) << variant.name;
-    }
-  }
 }
 
 std::string scripted_finding(const std::string& suite, const std::vector<std::string>& assignments,

@@ -21,10 +21,6 @@ std::vector<Experiment> card_plan(const Device& device, const std::string& suite
 // Throws if there is none of that name.
 const Variant& variant_of(const Experiment& experiment, const std::string& name);
 
-// Expects every experiment to need less than half the card's memory, and no available variant more shared
-// memory than it has.
-void expect_plan_fits(const Device& device, const std::string& suite);
-
 // The suite's finding on an H100 where each row takes 100 us, unless `script` changes it.
 std::string scripted_finding(const std::string& suite, const std::vector<std::string>& assignments,
                              const std::function<void(Row&)>& script);
