@@ -4,9 +4,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
+#include <new>
+#include <sstream>
 
 #include "cli/commands.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 
@@ -62,7 +66,9 @@ ExitStatus dispatch(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
-    app.exit(help_or_version);
+    std::ostringstream text;
+    app.exit(help_or_version, text);
+    write_output("-", text.str());
     return ExitStatus::ok;
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());
@@ -79,7 +85,7 @@ ExitStatus dispatch(int argc, const char* const* argv) {
     return command.run();
   }
   if (!extras.empty()) throw InputError(unknown_name("command", extras.front(), names));
-  fmt::print(stderr, "{}", app.help());
+  write_diagnostic(app.help());
   return ExitStatus::bad_input;
 }
 
@@ -90,8 +96,21 @@ ExitStatus complain(const std::exception& error, ExitStatus status) {
     end = rest.find('\n');
     message += printable(rest.substr(0, end)) + "\n";
   }
-  std::fputs(message.c_str(), stderr);
+  write_diagnostic(message);
   return status;
+}
+
+struct OutOfMemory : std::bad_alloc {
+  const char* what() const noexcept override {
+    return "out of host memory; give a smaller input, or allow more (ulimit -v)";
+  }
+};
+
+// A closed pipe, a file size limit and a lack of memory become errors that unwind and say their cause.
+void survive_limits() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler([] { throw OutOfMemory(); });
 }
 
 }  // namespace
@@ -102,6 +121,7 @@ Style stdout_style() {
 }
 
 ExitStatus run_application(int argc, const char* const* argv) {
+  survive_limits();
   try {
     return dispatch(argc, argv);
   } catch (const InputError& error) {

@@ -60,9 +60,9 @@ std::vector<Measurements> supervise_each_aloud(const std::vector<Job>& jobs, boo
   struct StatusLine {
     bool visible = isatty(STDERR_FILENO) != 0;
     void show(const std::string& text) const {
-      if (visible) fmt::print(stderr, "\r\x1b[K{:.78}", printable(text));
+      if (visible) write_diagnostic(fmt::format("\r\x1b[K{:.78}", printable(text)));
     }
-    ~StatusLine() { std::fputs(visible ? "\r\x1b[K" : "", stderr); }
+    ~StatusLine() { write_diagnostic(visible ? "\r\x1b[K" : ""); }
   } line;
 
   std::vector<Assignment> assignments;
@@ -73,7 +73,7 @@ std::vector<Measurements> supervise_each_aloud(const std::vector<Job>& jobs, boo
     };
     const auto warning = [&line, card](const std::string& text) {
       line.show("");
-      fmt::print(stderr, "gpumem: {}{}\n", card, printable(text));
+      write_diagnostic(fmt::format("gpumem: {}{}\n", card, printable(text)));
     };
     assignments.push_back({job, {progress, warning}});
   }

@@ -49,7 +49,7 @@ void check_destinations(const std::vector<Destination>& destinations,
 }
 
 void deliver(const std::vector<Destination>& destinations, const std::function<std::string()>& table) {
-  // Files come first: a closed pipe on stdout ends the process.
+  // Files come first: a pager on stdout may keep the process waiting.
   std::vector<std::string> failures;
   const std::function<std::string()>* on_stdout = &table;
   for (const Destination& destination : destinations) {

@@ -94,7 +94,8 @@ ExitStatus explain(const ExplainOptions& options) {
   if (options.measure) measure(answer, options.device);
   options.print(report::to_text(answer, stdout_style()), report::to_json(answer));
   if (answer.cost.excess() <= most) return ExitStatus::ok;
-  fmt::print(stderr, "gpumem: an excess of {} is more than --max-excess {}\n", answer.cost.excess(), most);
+  write_diagnostic(
+      fmt::format("gpumem: an excess of {} is more than --max-excess {}\n", answer.cost.excess(), most));
   return ExitStatus::failed;
 }
 

@@ -35,13 +35,31 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(path, unknown);
 }
 
+// However it is spelt: /dev/stdout may be a log that the shell opened, and is not ours to replace.
+std::FILE* standard_stream(const std::string& path) {
+  std::error_code unknown;
+  if (path == "-" || fs::equivalent(path, "/dev/stdout", unknown)) return stdout;
+  return fs::equivalent(path, "/dev/stderr", unknown) ? stderr : nullptr;
+}
+
+// A link keeps pointing at the results, even if there are none yet.
+fs::path target_of(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  fs::path target = path;
+  for (int links = 0; links < kMostLinks; ++links) {
+    std::error_code no_link;
+    const fs::path next = fs::read_symlink(target, no_link);
+    if (no_link) return target;
+    target = target.parent_path() / next;
+  }
+  fail("write", path, ELOOP);
+}
+
 // A file beside the target that takes its place on commit(), and is removed otherwise.
 class Draft {
  public:
-  explicit Draft(const std::string& path) : shown_(path) {
+  explicit Draft(const std::string& path) : shown_(path), target_(target_of(path)) {
     std::error_code error;
-    target_ = fs::weakly_canonical(path, error);  // a link keeps pointing at the results
-    if (error) fail("write", path, error.value());
     if (path.empty()) fail("write", path, ENOENT);
     if (fs::is_directory(target_, error) || path.ends_with('/')) fail("write", path, EISDIR);
     if (access(target_.c_str(), W_OK) != 0 && errno != ENOENT) fail("write", path);
@@ -71,33 +89,38 @@ class Draft {
 std::string read_file(const fs::path& path, uint64_t limit) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) fail("read", path);
+  const auto within_limit = [&](uint64_t bytes) {
+    if (bytes <= limit) return bytes;
+    throw InputError(
+        fmt::format("'{}' is larger than the limit of {}", path.string(), describe_bytes(limit)));
+  };
   std::string contents;
-  std::error_code unknown;
-  if (const uint64_t size = fs::file_size(path, unknown); size <= limit) contents.reserve(size);
+  std::error_code unsized;  // as a pipe is
+  if (const uint64_t size = fs::file_size(path, unsized); !unsized) contents.reserve(within_limit(size));
   std::array<char, 1 << 16> block;
   while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    within_limit(contents.size() + count);
     contents.append(block.data(), count);
-    if (contents.size() > limit) {
-      throw InputError(
-          fmt::format("'{}' is larger than the limit of {}", path.string(), describe_bytes(limit)));
-    }
   }
   if (std::ferror(file.get()) != 0) fail("read", path);
   return contents;
 }
 
 void check_writable(const std::string& path) {
-  if (path != "-" && !is_stream(path)) const Draft trial(path);
+  if (standard_stream(path) == nullptr && !is_stream(path)) const Draft trial(path);
 }
 
 void write_output(const std::string& path, std::string_view contents) {
-  if (path == "-") {
-    if (!put(stdout, contents)) fail("write", "standard output");
+  if (std::FILE* stream = standard_stream(path)) {
+    // A reader such as `head` has seen enough, which changes no verdict.
+    if (!put(stream, contents) && errno != EPIPE) fail("write", path == "-" ? "standard output" : path);
   } else if (is_stream(path)) {
     if (!put(File(std::fopen(path.c_str(), "wb"), std::fclose).get(), contents)) fail("write", path);
   } else {
     Draft(path).commit(contents);
   }
 }
+
+void write_diagnostic(std::string_view text) { put(stderr, text); }
 
 }  // namespace gpumem

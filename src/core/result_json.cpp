@@ -222,6 +222,21 @@ class Reader {
   const Json& object_;
 };
 
+// Copying a Json recurses, and parsing copies.
+void check_nesting(std::string_view text) {
+  constexpr int kDeepest = 64;
+  bool quoted = false;
+  for (int64_t i = 0, depth = 0; i < std::ssize(text); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kDeepest)
+      throw InputError(fmt::format("nested more than {} deep", kDeepest));
+  }
+}
+
 }  // namespace
 
 void to_json(Json& json, const Device& device) { json = Writer::write(device); }
@@ -253,6 +268,7 @@ void from_json(const Json& json, Results& results) {
 }
 
 Results parse_results(std::string_view text) {
+  check_nesting(text);
   Results results;
   try {
     const Json json = Json::parse(text);

@@ -47,5 +47,14 @@ TEST(Files, ReplacingKeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(scratch.path("target")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
+TEST(Files, ALinkToNothingYetIsFollowedAndALoopIsRefused) {
+  const Scratch scratch;
+  fs::create_symlink("target", scratch.path("link"));
+  write_output(scratch.path("link"), "new");
+  EXPECT_EQ(scratch.read("target"), "new");
+  fs::create_symlink("loop", scratch.path("loop"));
+  EXPECT_REJECTED(check_writable(scratch.path("loop")), "Too many levels of symbolic links");
+}
+
 }  // namespace
 }  // namespace gpumem::testing

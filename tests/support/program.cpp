@@ -31,11 +31,7 @@ std::string Scratch::write(const std::string& name, const std::string& contents)
 
 std::string Scratch::read(const std::string& name) const { return read_file(path(name), kGiB); }
 
-Outcome gpumem(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
-  std::vector<std::string> words{"env"};
-  words.insert(words.end(), environment.begin(), environment.end());
-  words.emplace_back(GPUMEM_PROGRAM);
-  words.insert(words.end(), arguments.begin(), arguments.end());
+static Outcome outcome_of(std::vector<std::string> words) {
   std::vector<char*> argv(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
 
@@ -48,9 +44,22 @@ Outcome gpumem(const std::vector<std::string>& arguments, const std::vector<std:
   const int error = posix_spawnp(&child, argv[0], &redirections, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&redirections);
   int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("cannot run gpumem");
+  if (error != 0 || waitpid(child, &status, 0) != child) throw std::runtime_error("cannot run " + words[0]);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), scratch.read("out"),
           scratch.read("err")};
+}
+
+Outcome gpumem(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
+  std::vector<std::string> words{"env"};
+  words.insert(words.end(), environment.begin(), environment.end());
+  words.emplace_back(GPUMEM_PROGRAM);
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return outcome_of(words);
+}
+
+Outcome shell(const Scratch& folder, const std::string& script) {
+  return outcome_of(
+      {"bash", "-c", R"(PATH=${0%/*}:$PATH; cd "$1" || exit; )" + script, GPUMEM_PROGRAM, folder.path("")});
 }
 
 std::string source_path(const std::string& relative) { return GPUMEM_SOURCE_DIR "/" + relative; }

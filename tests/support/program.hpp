@@ -29,6 +29,9 @@ struct Outcome {
 // Runs the built gpumem as a user would. `environment` holds NAME=VALUE settings.
 Outcome gpumem(const std::vector<std::string>& arguments, const std::vector<std::string>& environment = {});
 
+// Runs a bash script in `folder`, with the built gpumem first on its PATH.
+Outcome shell(const Scratch& folder, const std::string& script);
+
 // A file of the checkout, such as "tests/data/x.csv".
 std::string source_path(const std::string& relative);
 
