@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <random>
 #include <set>
 
 #include "core/expression.hpp"
@@ -98,6 +99,22 @@ TEST(Layout, AnyShapeTypeAndWidthGivesSoundLayouts) {
         EXPECT_EQ(ranking.before.has_value(), cols % vector == 0);
       }
     }
+  }
+}
+
+TEST(Layout, EveryLayoutOfARandomTileIsOneToOne) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto rows = 1 + random() % 70;
+    const auto cols = trial % 2 == 0 ? 1 + random() % 70 : 1U << random() % 8;
+    const DType dtype = std::array{DType::u8, DType::f16, DType::f32, DType::f64}[random() % 4];
+    Accesses accesses(2);
+    for (std::string& access : accesses) {
+      const std::array steps{random() % 5, random() % 9};
+      access = fmt::format("row=(lane*{}+k)%{}; col=(lane*{}+k)%{}; k=0..3", steps[0], rows, steps[1], cols);
+    }
+    SCOPED_TRACE(trial);
+    EXPECT_FALSE(checked(fmt::format("{}x{}", rows, cols), dtype, accesses).layouts.empty());
   }
 }
 
