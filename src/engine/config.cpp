@@ -81,7 +81,7 @@ std::vector<std::string> variant_names(const Suite& suite) {
 
 Config read_config(const std::string& path) {
   const ConfigNode root = ConfigNode::read(path);
-  root.allow_keys({"benchmarks", "cache", "seed", "timeout"});
+  root.allow_keys({"benchmarks", "cache", "seed", "timeout", "$schema"});
   Config config{.files = {path}};
   if (const auto cache = root.find("cache")) config.settings.cache = parsed(*cache, parse_cache);
   if (const auto seed = root.find("seed")) config.settings.seed = parsed(*seed, parse_seed);

@@ -1,0 +1,17 @@
+#include "cli/commands.hpp"
+#include "core/files.hpp"
+#include "engine/config_schema.hpp"
+
+namespace gpumem::cli {
+
+Command schema_command() {
+  return {.name = "schema",
+          .summary = "Print the JSON Schema of configs, for an editor",
+          .examples = {"gpumem schema > config.schema.json"},
+          .run = [] {
+            write_output("-", config_schema());
+            return ExitStatus::ok;
+          }};
+}
+
+}  // namespace gpumem::cli
