@@ -1,6 +1,7 @@
 #include "suites/adjacent_finding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
