@@ -55,9 +55,13 @@ void refine(std::vector<Signature::Parameter>& parameters, std::string_view ptx,
   for (auto& [index, found] : fields) parameters.at(index).fields = std::move(found);
 }
 
-bool spills(std::string_view log, const std::string& symbol) {
-  const std::string_view properties = text_after(log, "Function properties for " + symbol + "\n", "\n");
-  return !properties.empty() && properties.find(" 0 bytes spill stores") == std::string_view::npos;
+// "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
+void read_properties(Signature& signature, std::string_view log) {
+  const std::string_view properties =
+      text_after(log, "Function properties for " + signature.symbol + "\n", "\n");
+  signature.spills =
+      !properties.empty() && properties.find(" 0 bytes spill stores") == std::string_view::npos;
+  signature.stackless = properties.find(" 0 bytes stack frame") != std::string_view::npos;
 }
 
 }  // namespace
@@ -126,8 +130,8 @@ Compiled read_unit(const Source& source, ModulePtr module, std::string_view log)
     const std::string_view symbol =
         is_ptx(source) ? "" : text_after(ptx, fmt::format("gpumem_kernel_{} = ", i), ";");
     const Kernel& kernel = compiled.module->kernel(symbol.empty() ? name : symbol);
-    Signature& signature =
-        compiled.kernels[name] = {.symbol = kernel.symbol, .spills = spills(log, kernel.symbol)};
+    Signature& signature = compiled.kernels[name] = {.symbol = kernel.symbol};
+    read_properties(signature, log);
     std::ranges::transform(kernel.parameters, std::back_inserter(signature.parameters), from_ptx);
     if (!symbol.empty()) refine(signature.parameters, ptx, i);
   }

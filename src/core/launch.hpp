@@ -71,6 +71,7 @@ struct Launch {
   Dim3 block;
   std::vector<Argument> args;
   uint64_t shared_bytes = 0;  // dynamic
+  bool stackless = false;     // the assembler is known to keep all its local arrays in registers
 
   // Why no CUDA card could take this grid or block; empty if all can.
   std::string beyond_limits() const;

@@ -44,6 +44,7 @@ struct Signature {
   std::string symbol;
   std::vector<Parameter> parameters;
   bool spills = false;
+  bool stackless = false;  // see Launch
 };
 
 struct Compiled {

@@ -98,7 +98,7 @@ Resources Tracer::load(const Work& work) {
   const Program& program = loaded(launch.module).program(launch.kernel);
   check_fit(launch, program, device());
   return {.shared_bytes = program.static_shared_bytes() + launch.shared_bytes,
-          .local_bytes = program.local_bytes};
+          .local_bytes = launch.stackless ? 0 : program.local_bytes};
 }
 
 Execution Tracer::execute(const Work& work, const Bindings& bindings, Needs needs) {

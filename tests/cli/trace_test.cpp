@@ -177,7 +177,7 @@ TEST(Trace, NoOutputHasATimeOrABandwidth) {
                  row.bytes_per_cycle || row.latency_ns || !row.samples_us.empty())
         << row.variant;
   }
-  for (const std::string format : {"", "--markdown"}) {
+  for (const std::string format : {"", "--markdown", "--html"}) {
     std::vector<std::string> arguments = selection;
     if (!format.empty()) arguments.insert(arguments.end(), {format, "-"});
     EXPECT_THAT(gpumem(arguments).out, AllOf(HasSubstr("uncoalesced"), Not(ContainsRegex("GB/s|µs|faster"))));

@@ -33,7 +33,7 @@ void expect_all_ok(const Report& report) {
   }
 }
 
-void expect_hardware_counts(const Report& report) {
+std::string counts_csv(const Report& report) {
   std::string csv;
   for (const Row& row : report.rows) {
     const Traffic& traffic = row.traffic;
@@ -41,8 +41,12 @@ void expect_hardware_counts(const Report& report) {
                        traffic.global_store_sectors.value(), traffic.local_sectors.value(),
                        traffic.shared_load_wavefronts.value(), traffic.shared_store_wavefronts.value());
   }
+  return csv;
+}
+
+void expect_hardware_counts(const Report& report) {
   const std::string expected = read_file(source_path("tests/data/own/h100-counts.csv"), kMiB);
-  EXPECT_EQ(csv, expected.substr(expected.find('\n') + 1));
+  EXPECT_EQ(counts_csv(report), expected.substr(expected.find('\n') + 1));
 }
 
 }  // namespace gpumem::testing

@@ -58,6 +58,36 @@ TEST_F(TraceJoining, WhatEndsAGroup) {
   EXPECT_EQ(requests("ld.volatile.shared.u32 %v, [%a];" + load(1)), 2U);
 }
 
+TEST_F(TraceJoining, ALoadServesThoseThatOnlyItLeadsTo) {
+  const std::string unless = ".reg .pred %p; setp.eq.u32 %p, %t, 99; @%p bra over;";
+  EXPECT_EQ(requests(load(0) + unless + load(1) + "over:"), 1U);
+  EXPECT_EQ(requests(load(0) + unless + "not.b32 %x, %x; over:" + load(1)), 1U);
+  EXPECT_EQ(requests(unless + load(0) + "over:" + load(1)), 2U);
+  EXPECT_EQ(requests(load(0) + unless + "add.u32 %a, %a, 8; over:" + load(1)), 2U);
+  EXPECT_EQ(requests(store(0) + unless + "not.b32 %x, %x; over:" + store(1)), 2U);
+}
+
+TEST_F(TraceJoining, HalvesJoinUpToFourUnlessTheyAreWidened) {
+  const auto halves = [](const std::string& use) {
+    std::string code = ".reg .b16 %h<8>;";
+    for (int i = 0; i < 8; ++i)
+      code += fmt::format("ld.shared.u16 %h{0}, [%a+{1}]; {2} %v, %h{0};", i, 2 * i, use);
+    return code;
+  };
+  EXPECT_EQ(requests(halves("cvt.f32.f16")), 2U);
+  EXPECT_EQ(requests(halves("cvt.u32.u16")), 8U);
+}
+
+TEST_F(TraceJoining, AGlobalLoadIsRepeatedOnlyAfterAStore) {
+  const auto sectors = [&](const std::string& between) {
+    const std::string fetch = "ld.global.u32 %v, [%buffer]; add.u32 %t, %t, %v;";
+    module_ = ptx_module(".reg .b32 %v;" + fetch + between + fetch);
+    return run("k", {1}, {1}, {zeros<int>(2)}).global_load_sectors;
+  };
+  EXPECT_EQ(sectors("shfl.sync.bfly.b32 %t, %t, 1, 31, -1;"), 1U);
+  EXPECT_EQ(sectors("st.global.u32 [%buffer+4], %t;"), 2U);
+}
+
 TEST_F(TraceJoining, AVectorLoadShrinksToWhatIsUsed) {
   const std::string vector = "ld.shared.v4.u32 {%e0, %e1, %e2, %e3}, [%a];";
   EXPECT_EQ(requests(vector + "add.u32 %x, %e0, %e3;"), 2U);

@@ -109,6 +109,7 @@ Variant read_variant(const Entry& entry, const Point& point, const std::vector<B
   if (compiled != nullptr) {
     launch.module = compiled->module;
     launch.kernel = signature->symbol;
+    launch.stackless = signature->stackless;
   }
 
   Variant variant{.name = entry.name(), .work = launch, .spills = signature != nullptr && signature->spills};

@@ -36,7 +36,7 @@ void Decoder::decode_function(size_t index) {
 
   routine_ = &routine;
   first_label_ = program_.labels.size();
-  plan_ = plan_shared_requests(function, linkage_);
+  plan_ = plan_requests(function, linkage_);
   for (const BasicBlock& block : function.blocks) {
     program_.labels.push_back(program_.steps.size());
     for (const ptx::Statement& statement : block) decode(statement);
@@ -204,7 +204,7 @@ Access Decoder::access(size_t i, Space space, uint64_t bytes, bool writes) {
   return access;
 }
 
-const SharedRequests* Decoder::planned_requests() const {
+const Requests* Decoder::planned_requests() const {
   const auto found = plan_.find(statement_);
   return found == plan_.end() ? nullptr : &found->second;
 }

@@ -53,7 +53,7 @@ class Decoder {
   bool is_wide(Reg reg) const { return types_[reg].bytes() == 8; }
   bool is_predicate(Reg reg) const { return types_[reg].predicate; }
   bool in_kernel() const { return routine_ == program_.routines.data(); }
-  const SharedRequests* planned_requests() const;
+  const Requests* planned_requests() const;
   void note_fence() { program_.has_fences = true; }
 
   Reg constant(uint64_t value);

@@ -5,26 +5,26 @@ namespace {
 
 using ptx::Statement;
 
-bool is_one_of(const Statement& statement, std::initializer_list<std::string_view> opcodes) {
-  return std::ranges::count(opcodes, statement.opcode) > 0;
-}
-
 bool may_lie_in(const Statement& statement, ptx::Space space) {
   return statement.find(ptx::space_named).value_or(space) == space;
 }
 
-// ptxas expands these into code with a call to a slow path.
-bool hides_call(const Statement& statement) {
-  if (!is_one_of(statement, {"div", "rem", "rcp", "sqrt"})) return false;
-  const DType type = statement.find(ptx::type_named).value_or(ptx::Type{}).element;
-  return is_float(type) ? !statement.has("approx") && !statement.has("full") : size_of(type) == 8;
+}  // namespace
+
+bool is_one_of(const Statement& statement, std::initializer_list<std::string_view> opcodes) {
+  return std::ranges::count(opcodes, statement.opcode) > 0;
 }
 
-}  // namespace
+bool has_float_type(const Statement& statement) {
+  return std::ranges::any_of(statement.modifiers, [](std::string_view modifier) {
+    return is_float(ptx::type_named(modifier).value_or(ptx::Type{}).element);
+  });
+}
 
 const ptx::Operand* result_operand(const Statement& statement) {
   const bool has_none =
       is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
+      (statement.opcode == "wmma" && statement.has("store")) ||
       (is_one_of(statement, {"bar", "barrier"}) && !statement.has("red")) ||
       (statement.opcode == "mbarrier" && !statement.has("arrive") && !statement.has("arrive_drop") &&
        !statement.has("try_wait") && !statement.has("test_wait"));
@@ -38,21 +38,29 @@ DataFlow::Rule flow_rule(const Statement& statement) {
   if (statement.opcode == "and" && statement.has("pred")) return conjunction;
   if (statement.opcode == "or" && statement.has("pred")) return disjunction;
   const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
-                                                 "match", "redux", "mma", "movmatrix", "tex"});
+                                                 "match", "redux", "mma", "wmma", "movmatrix", "tex"});
   return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 
 bool may_read(const Statement& statement, ptx::Space space) {
-  return is_one_of(statement, {"ld", "ldmatrix", "atom", "red"}) && may_lie_in(statement, space);
+  return (is_one_of(statement, {"ld", "ldmatrix", "atom", "red"}) || statement.has("load")) &&
+         may_lie_in(statement, space);
 }
 
 bool may_write(const Statement& statement, ptx::Space space) {
-  return is_one_of(statement, {"st", "stmatrix", "atom", "red"}) && may_lie_in(statement, space);
+  return (is_one_of(statement, {"st", "stmatrix", "atom", "red"}) || statement.has("store")) &&
+         may_lie_in(statement, space);
 }
 
 bool is_plain_access(const Statement& statement) {
   return is_one_of(statement, {"ld", "st"}) && statement.operands.size() == 2 && !statement.has("volatile") &&
          !statement.has("relaxed") && !statement.has("acquire") && !statement.has("release");
+}
+
+bool hides_call(const Statement& statement) {
+  if (!is_one_of(statement, {"div", "rem", "rcp", "sqrt"})) return false;
+  const DType type = statement.find(ptx::type_named).value_or(ptx::Type{}).element;
+  return is_float(type) ? !statement.has("approx") && !statement.has("full") : size_of(type) == 8;
 }
 
 bool is_fence(const Statement& statement) {

@@ -6,6 +6,9 @@
 
 namespace gpumem::trace {
 
+bool is_one_of(const ptx::Statement& statement, std::initializer_list<std::string_view> opcodes);
+bool has_float_type(const ptx::Statement& statement);
+
 // The operand that it writes, or null.
 const ptx::Operand* result_operand(const ptx::Statement& statement);
 
@@ -25,6 +28,9 @@ bool may_write(const ptx::Statement& statement, ptx::Space space);
 
 // Neither volatile nor ordered, so that the assembler may move it or join it with others.
 bool is_plain_access(const ptx::Statement& statement);
+
+// ptxas expands it into code with a call to a slow path.
+bool hides_call(const ptx::Statement& statement);
 
 // No access moves across it: a barrier, a wait, a call.
 bool is_fence(const ptx::Statement& statement);

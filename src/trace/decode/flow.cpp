@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "trace/decode/effects.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -13,20 +14,6 @@ using Nodes = std::vector<uint32_t>;
 
 constexpr size_t kMostBlocks = 20'000;  // the searches below are recursive
 constexpr int kDeepestLoop = 256;
-
-template <class Visit>
-void for_each_label(Statement& statement, Visit visit) {
-  for (Operand& operand : statement.operands) {
-    for_each_item(operand, [&](Operand& item) {
-      if (item.kind == Operand::Kind::label) visit(item.index);
-    });
-  }
-}
-
-bool transfers_control(const Statement& statement) {
-  return statement.opcode == "bra" || statement.opcode == "brx" || statement.opcode == "ret" ||
-         statement.opcode == "exit" || statement.opcode == "trap";
-}
 
 // Every block ends in an unconditional transfer, so that blocks can be moved.
 std::vector<BasicBlock> cut(std::vector<Statement> statements) {
@@ -122,6 +109,10 @@ class Sorter {
 };
 
 }  // namespace
+
+bool transfers_control(const Statement& statement) {
+  return is_one_of(statement, {"bra", "brx", "ret", "exit", "trap"});
+}
 
 Statement jump_to(uint32_t block, ptx::SourcePosition source) {
   return {.opcode = "bra", .operands = {{.kind = Operand::Kind::label, .index = block}}, .source = source};

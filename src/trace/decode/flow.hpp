@@ -6,6 +6,18 @@ namespace gpumem::trace {
 
 using BasicBlock = std::vector<ptx::Statement>;
 
+// Calls `visit` with the index of each label that the statement names.
+template <class AnyStatement, class Visit>
+void for_each_label(AnyStatement& statement, const Visit& visit) {
+  for (auto& operand : statement.operands) {
+    for_each_item(operand, [&](auto& item) {
+      if (item.kind == ptx::Operand::Kind::label) visit(item.index);
+    });
+  }
+}
+
+bool transfers_control(const ptx::Statement& statement);
+
 // A branch that is no instruction of the PTX.
 ptx::Statement jump_to(uint32_t block, ptx::SourcePosition source);
 

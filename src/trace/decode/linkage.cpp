@@ -143,6 +143,8 @@ void Linkage::lay_out_shared() {
       dynamic_alignment = std::max({dynamic_alignment, variable->alignment, uint64_t{16}});
     } else {
       symbols_[variable] = place(quoted_name(*variable), variable->alignment, variable->bytes);
+      if (variable->name == ptx::kReservedShared)
+        program_.reserved_shared = {end - variable->bytes, variable->bytes};
     }
   }
   const Symbol dynamic = place("dynamic shared memory", dynamic_alignment, 0);

@@ -79,12 +79,8 @@ const std::map<std::string_view, Rule>& rules() {
 }
 
 bool is_plain_integer_arithmetic(const ptx::Statement& statement) {
-  const auto is_float_type = [](std::string_view modifier) {
-    const std::optional<ptx::Type> type = ptx::type_named(modifier);
-    return type && is_float(type->element);
-  };
   return !statement.has("hi") && !statement.has("sat") && statement.operands[0].kind == Operand::Kind::reg &&
-         std::ranges::none_of(statement.modifiers, is_float_type);
+         !has_float_type(statement);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ std::string Block::thread_name(int thread) const {
 void Block::run(uint64_t index, uint64_t instruction_budget) {
   number = index;
   position = position_in(launch.grid, index);
-  shadow.start_block(ordering.start_block());
+  shadow.start_block();
   barriers.start_block();
   mbarriers.clear();
   for (Warp& warp : warps) warp.start();

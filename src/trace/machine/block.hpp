@@ -32,6 +32,7 @@ class Block {
   const Launch& launch;
   const int threads;
   const int multiprocessors;
+  const bool has_stack = !launch.stackless || program.routines.size() > 1;  // a recursive callee has its own
   uint64_t number = 0;
   Dim3 position;
   uint64_t instructions = 0;  // of all warps and all blocks so far

@@ -106,6 +106,7 @@ struct Program {
 
   std::vector<Storage> parameters, variables;
   std::vector<Segment> shared;  // the last one is the dynamic part, and the launch gives its size
+  Region reserved_shared;       // the system's part, if it is used: nobody needs to write it first
   uint64_t local_bytes = 0;     // of variables alone
   uint64_t stack_bytes = 0;
   bool has_fences = false;  // or accesses that acquire or release: its atomics may then be locks and flags

@@ -29,11 +29,6 @@ GPUMEM_LANE_LOOPS Mask repeats(const PerLane<uint32_t>& offsets) {
 Shadow::Shadow(Block& block)
     : block_(block), ordering_(block.ordering), words_(divide_up(block.memory.shared_size(), kWord)) {}
 
-void Shadow::start_block(bool forget_stamps) {
-  if (forget_stamps) std::ranges::fill(words_, Cell{});
-  log_.clear();
-}
-
 void Shadow::split(uint64_t word) {
   bytes_.resize(words_.size() * kWord);
   Cell& whole = words_[word];
@@ -58,6 +53,14 @@ template <class Visit>
       ++at;
     }
   }
+}
+
+void Shadow::start_block() {
+  if (ordering_.start_block()) std::ranges::fill(words_, Cell{});
+  log_.clear();
+  for_each_cell(block_.program.reserved_shared,
+                [&](Cell& cell, Region /*at*/) { cell = {.write = {ordering_.now()}}; });
+  ordering_.synchronize_block();
 }
 
 Shadow::Actor Shadow::actor(const Warp& warp, Manner manner) const {

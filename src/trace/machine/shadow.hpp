@@ -24,7 +24,7 @@ class Shadow {
  public:
   explicit Shadow(Block& block);
 
-  void start_block(bool forget_stamps);
+  void start_block();
 
   // Each acts on the lanes whose target is in shared memory, and throws Race.
   // A plain read gives true if it met unwritten memory; any other calls suspect().

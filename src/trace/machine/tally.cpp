@@ -48,22 +48,17 @@ GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& tar
   return answer.cost;
 }
 
-void Tally::count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op,
-                  Region part) {
-  if (lanes == 0 || weight == 0) return;
+void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset) {
   AddressSpace& memory = warp.block.memory;
-  const Shape shape{space, op, static_cast<int>(part.bytes), lanes};
-  const auto shift_from = [&](const std::byte* origin) {
-    return part.address - reinterpret_cast<Address>(origin);
-  };
+  const auto shift_from = [&](const std::byte* origin) { return offset - reinterpret_cast<Address>(origin); };
   const model::Cost cost =
-      space == model::Space::shared ? shared_cost(shape, targets, shift_from(memory.shared()))
-      : space == model::Space::global
-          ? ask_model(shape, targets, part.address, 0)
+      shape.space == model::Space::shared ? shared_cost(shape, targets, shift_from(memory.shared()))
+      : shape.space == model::Space::global
+          ? ask_model(shape, targets, offset, 0)
           : ask_model(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size());
 
-  const model::Op direction = op == model::Op::store ? op : model::Op::load;
-  Sum& sum = lines_[warp.line()][static_cast<size_t>(space)][static_cast<size_t>(direction)];
+  const model::Op direction = shape.op == model::Op::store ? shape.op : model::Op::load;
+  Sum& sum = lines_[warp.line()][static_cast<size_t>(shape.space)][static_cast<size_t>(direction)];
   sum.requests += weight;
   sum.actual += weight * cost.count;
   sum.ideal += weight * cost.ideal;

@@ -15,7 +15,10 @@ class Tally {
   uint64_t weight = 1;  // how many blocks the running one stands for; zero if nobody wants counts
 
   // One request of `lanes`, which all lie in `space`, for `part` of what each one's target points to.
-  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part);
+  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part) {
+    if (lanes != 0 && weight != 0)
+      add(warp, targets, {space, op, static_cast<int>(part.bytes), lanes}, part.address);
+  }
 
   // The lines come worst first. `text_of` gives their source.
   Traffic traffic(const Program& program, const std::function<std::string(const SourceLine&)>& text_of) const;
@@ -43,6 +46,7 @@ class Tally {
   };
   static constexpr size_t kAnswers = 2048;
 
+  void add(Warp& warp, const Targets& targets, Shape shape, Address offset);
   static model::Cost ask_model(Shape shape, const Targets& targets, Address shift, uint64_t stride);
   model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
 

@@ -3,19 +3,19 @@
 #include "trace/ops/atomic.hpp"
 
 #include "trace/ops/access.hpp"
+#include "trace/ops/numbers.hpp"
 
 namespace gpumem::trace {
 namespace {
 
 uint64_t add(Type type, uint64_t a, uint64_t b) {
   if (!is_float(type.element)) return a + b;
-  uint64_t sum = 0;
-  for (uint32_t shift = 0; shift < type.parts * 16; shift += 16) {
-    sum |= float_bits(type.element,
-                      element_value(type.element, a >> shift) + element_value(type.element, b >> shift))
-           << shift;
-  }
-  return sum;
+  const DType element = type.element;
+  const auto sum = [&](int shift) {
+    return element_value(element, a >> shift) + element_value(element, b >> shift);
+  };
+  if (size_of(element) > 2) return float_bits(element, sum(0));
+  return narrow_float(sum(16), element, FE_TONEAREST) << 16 | narrow_float(sum(0), element, FE_TONEAREST);
 }
 
 bool is_less(Type type, uint64_t a, uint64_t b) {

@@ -1,4 +1,4 @@
-// Moves, and conversions of numbers and of addresses.
+// Conversions of numbers.
 
 #include <cmath>
 
@@ -6,60 +6,6 @@
 
 namespace gpumem::trace {
 namespace {
-
-// "mov.b64 d, {low, high}"
-void pack(Decoder& d, Type type) {
-  const std::vector<Reg> pieces = d.sources(1);
-  if (pieces.size() > type.bytes()) throw NotCovered{};
-  const Reg piece_bits = d.constant(type.bytes() * 8 / pieces.size());
-  const auto append = [](uint64_t upper, uint32_t piece, uint32_t bits) {
-    return upper << bits | (piece & ((1ULL << bits) - 1));
-  };
-  Reg packed = pieces.back();
-  for (size_t i = pieces.size() - 1; i-- > 0;) {
-    packed = d.compute(lanewise<uint64_t, uint32_t, uint32_t>(append), {packed, pieces[i], piece_bits});
-  }
-  d.copy(d.result(), packed);
-}
-
-// "mov.b64 {low, high}, a"
-void unpack(Decoder& d, Type type) {
-  const std::vector<Reg> pieces = d.results();
-  const Reg whole = d.source(1, type);
-  const auto piece = [](uint64_t a, uint32_t shift) { return static_cast<uint32_t>(a >> shift); };
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    d.compute(pieces[i], lanewise<uint64_t, uint32_t>(piece),
-              {whole, d.constant(i * type.bytes() * 8 / pieces.size())});
-  }
-}
-
-void move(Decoder& d) {
-  const Type type = d.take_type();
-  if (d.operand(0).kind == ptx::Operand::Kind::list) return unpack(d, type);
-  if (d.operand(1).kind == ptx::Operand::Kind::list) return pack(d, type);
-  d.copy(d.result(), d.source(1, type));
-}
-
-Address generic_start(Space space) {
-  return space == Space::shared ? kGenericShared : space == Space::local ? kGenericLocal : 0;
-}
-
-void convert_address(Decoder& d) {
-  if (!d.take("u64")) throw NotCovered{};
-  const Address start = generic_start(d.take_space());
-  d.compute(d.result(), lanewise<uint64_t, uint64_t>(std::plus{}),
-            {d.source(1), d.constant(d.take("to") ? -start : start)});
-}
-
-void test_space(Decoder& d) {
-  const auto lies_in = [](Address address, Address start) {
-    const bool in_window = address >> 32 == kGenericShared >> 32 || address >> 32 == kGenericLocal >> 32;
-    return start == 0 ? !in_window : address >> 32 == start >> 32;
-  };
-  const Space space = d.take_space();
-  if (space == Space::constant || space == Space::param) throw NotCovered{};
-  d.compute(d.result(), lanewise<Address, Address>(lies_in), {d.source(1), d.constant(generic_start(space))});
-}
 
 // The ends of an integer type's range, as 64-bit values.
 uint64_t least_of(DType type) { return is_signed(type) ? ~0ULL << (size_of(type) * 8 - 1) : 0; }
@@ -101,23 +47,24 @@ LaneFunction take_rounding_to_integer(Decoder& d) {
 }
 
 // Operand `i` as f64, and whole if the instruction rounds to an integer.
-Reg exact_source(Decoder& d, size_t i, Type from, FloatMode mode) {
-  Reg value = read_float(d, d.source(i, from), from, 0, mode);
+Reg exact_source(Decoder& d, size_t i, Type from, FloatMode mode, uint32_t part = 0) {
+  Reg value = read_float(d, d.source(i, from), from, part, mode);
   if (from.element == DType::f32) value = d.compute(lanewise<float>([](double a) { return a; }), {value});
   const LaneFunction round = take_rounding_to_integer(d);
   return round.run != nullptr ? d.compute(round, {value}) : value;
 }
 
 void float_to_integer(Decoder& d, Type to, Type from) {
-  const auto saturate = [](double a, int64_t least, uint64_t most) -> uint64_t {
-    if (std::isnan(a)) return most >> 32 != 0 ? 1ULL << 63 : 0;
+  const auto saturate = [](double a, int64_t least, uint64_t most, uint64_t if_nan) -> uint64_t {
+    if (std::isnan(a)) return if_nan;
     if (a >= static_cast<double>(most)) return most;
     if (a >= 0) return static_cast<uint64_t>(a);
     return a <= static_cast<double>(least) ? least : static_cast<int64_t>(a);
   };
-  d.compute(d.result(), lanewise<double, int64_t, uint64_t>(saturate),
+  const uint64_t nan = to.bytes() == 8 || from.bytes() == 8 ? 1ULL << (to.bytes() * 8 - 1) : 0;
+  d.compute(d.result(), lanewise<double, int64_t, uint64_t, uint64_t>(saturate),
             {exact_source(d, 1, from, take_float_mode(d)), d.constant(least_of(to.element)),
-             d.constant(most_of(to.element))});
+             d.constant(most_of(to.element)), d.constant(nan)});
 }
 
 // A pair is made of two operands, the upper half first.
@@ -141,8 +88,52 @@ void float_to_tf32(Decoder& d) {
             {d.source(1, d.take_type()), d.constant(half), d.constant(half % 2)});
 }
 
+// e4m3 and e5m2, by the bits of their mantissa. Only e5m2 has infinities.
+constexpr int least_exponent(int mantissa) { return 2 - (1 << (6 - mantissa)); }
+
+uint32_t fp8_bits(double a, int mantissa) {
+  if (std::isnan(a)) return 0x7F;
+  const double size = std::min(std::abs(a), mantissa == 3 ? 448.0 : 57344.0);
+  const int exponent = std::max(std::ilogb(size), least_exponent(mantissa));
+  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, mantissa - exponent)));
+  return (std::signbit(a) ? 0x80 : 0) + ((exponent - least_exponent(mantissa)) << mantissa) + steps;
+}
+
+double fp8_value(uint8_t bits, int mantissa) {
+  const int size = bits & 0x7F;
+  if (size > (mantissa == 3 ? 0x7E : 0x7B)) return size == 0x7C ? (bits == size ? INFINITY : -INFINITY) : NAN;
+  const int raised = std::max((size >> mantissa) - 1, 0);
+  const double value = std::ldexp(size - (raised << mantissa), least_exponent(mantissa) + raised - mantissa);
+  return bits == size ? value : -value;
+}
+
+// Between a pair of them and two f32 or a pair of f16. Only narrowing says .satfinite.
+void convert_fp8(Decoder& d, Reg mantissa) {
+  const Type other = d.take_type();
+  d.ignore({"rn"});
+  if (d.take("satfinite")) {
+    const auto part = [&](uint32_t i) {
+      return exact_source(d, other.parts == 2 ? 1 : 2 - i, other, {}, i % other.parts);
+    };
+    const auto narrow = [](double low, double high, int bits) {
+      return fp8_bits(high, bits) << 8 | fp8_bits(low, bits);
+    };
+    d.compute(d.result(), lanewise<double, double, int>(narrow), {part(0), part(1), mantissa});
+  } else {
+    const auto widen = [](uint32_t pair, uint32_t part, int bits) {
+      return fp8_value(pair >> (8 * part), bits);
+    };
+    for_each_part(d, d.result(), other, [&](Reg result, uint32_t part) {
+      compute_float(d, result, other, {}, lanewise<uint32_t, uint32_t, int>(widen),
+                    {d.source(1), d.constant(part), mantissa});
+    });
+  }
+}
+
 void convert(Decoder& d) {
   if (d.take("tf32")) return float_to_tf32(d);
+  if (d.take("e4m3x2")) return convert_fp8(d, d.constant(3));
+  if (d.take("e5m2x2")) return convert_fp8(d, d.constant(2));
   const Type to = d.take_type();
   const Type from = d.take_type();
   if (is_float(from.element))
@@ -152,8 +143,6 @@ void convert(Decoder& d) {
 
 }  // namespace
 
-Opcodes conversion_opcodes() {
-  return {{"mov", move}, {"cvt", convert}, {"cvta", convert_address}, {"isspacep", test_space}};
-}
+Opcodes conversion_opcodes() { return {{"cvt", convert}}; }
 
 }  // namespace gpumem::trace

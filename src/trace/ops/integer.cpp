@@ -31,31 +31,39 @@ constexpr auto kRemainder = []<class T>(T a, T b) -> T {
 };
 
 template <size_t kSources, class Function>
+void with_sign(Decoder& d, Type type, Function function) {
+  const bool relu = is_signed(type.element) && type.bytes() == 4 && d.take("relu");
+  for_each_part(d, d.result(), type, [&](Reg result, uint32_t part) {
+    const auto source = [&](size_t i) {
+      return i <= kSources ? integer_source(d, i, type, part) : d.constant(0);
+    };
+    d.compute(result, by_width_and_sign(type, of_same_type<kSources>(function)),
+              {source(1), source(2), source(3)});
+    if (relu) d.compute(result, lanewise<int32_t>([](int32_t a) { return std::max(a, 0); }), {result});
+  });
+}
+
+template <size_t kSources, class Function>
 void with_sign(Decoder& d, Function function) {
-  const Type type = d.take_type();
-  const auto source = [&](size_t i) { return i <= kSources ? integer_source(d, i, type) : d.constant(0); };
-  d.compute(d.result(), by_width_and_sign(type, of_same_type<kSources>(function)),
-            {source(1), source(2), source(3)});
+  with_sign<kSources>(d, d.take_type(), function);
 }
 
 // a + b or a - b, with the carry flag read (addc, subc, madc) and written (.cc) as the instruction says.
+// The card subtracts by adding ~b + 1, so its flag is set where nothing was borrowed. nvcc relies on that.
 void add_with_carry(Decoder& d, Type type, Reg a, Reg b, bool subtracts, bool reads_carry) {
-  const LaneFunction combine = subtracts ? by_width(type, of_same_type<2>(std::minus{}))
-                                         : by_width(type, of_same_type<2>(std::plus{}));
+  const LaneFunction plus = by_width(type, of_same_type<2>(std::plus{}));
   const bool writes_carry = d.take("cc");
   if (!reads_carry && !writes_carry) {
-    d.compute(d.result(), combine, {a, b});
+    d.compute(d.result(), subtracts ? by_width(type, of_same_type<2>(std::minus{})) : plus, {a, b});
     return;
   }
-  const Reg carry = reads_carry ? d.carry() : d.constant(0);
-  const Reg sum = d.compute(combine, {d.compute(combine, {a, b}), carry});
-  const auto wrapped = []<class T>(T larger, T smaller, T carried) -> uint64_t {
-    return larger < smaller || (larger == smaller && carried != 0);
+  if (subtracts) b = d.compute(by_width(type, of_same_type<1>(std::bit_not{})), {b});
+  const Reg carry = reads_carry ? d.carry() : d.constant(subtracts ? 1 : 0);
+  const Reg sum = d.compute(plus, {d.compute(plus, {a, b}), carry});
+  const auto wrapped = []<class T>(T total, T first, T carried) -> uint64_t {
+    return total < first || (total == first && carried != 0);
   };
-  if (writes_carry) {
-    d.compute(d.carry(), by_width(type, of_same_type<3>(wrapped)),
-              {subtracts ? a : sum, subtracts ? b : a, carry});
-  }
+  if (writes_carry) d.compute(d.carry(), by_width(type, of_same_type<3>(wrapped)), {sum, a, carry});
   d.copy(d.result(), sum);
 }
 
@@ -67,6 +75,8 @@ void add(Decoder& d) {
       return static_cast<int32_t>(std::clamp<int64_t>(kSubtracts ? a - b : a + b, INT32_MIN, INT32_MAX));
     };
     d.compute(d.result(), lanewise<int32_t, int32_t>(saturated), {d.source(1), d.source(2)});
+  } else if (type.parts == 2 && !kSubtracts && !kReadsCarry) {
+    with_sign<2>(d, type, []<class T>(T a, T b) { return static_cast<Unsigned<T>>(a) + b; });
   } else {
     add_with_carry(d, type, d.source(1), d.source(2), kSubtracts, kReadsCarry);
   }
@@ -118,19 +128,47 @@ void multiply_add(Decoder& d) {
   add_with_carry(d, type, product, d.source(3), false, kReadsCarry);
 }
 
-void dot_product_of_bytes(Decoder& d) {
+template <int kBits>
+int32_t field_of(uint32_t word, int index, uint32_t has_sign) {
+  const uint32_t at_top = word << (32 - kBits * (index + 1));
+  return has_sign != 0 ? static_cast<int32_t>(at_top) >> (32 - kBits)
+                       : static_cast<int32_t>(at_top >> (32 - kBits));
+}
+
+// The next two types' signedness, in bits 0 and 1.
+Reg take_signs(Decoder& d) {
+  const uint32_t first = is_signed(d.take_type().element) ? 1 : 0;
+  return d.constant(first | (is_signed(d.take_type().element) ? 2 : 0));
+}
+
+// Of a's fields of `kBits` with as many of b's bytes.
+template <int kBits>
+void dot_product(Decoder& d) {
   const auto dot = [](uint32_t a, uint32_t b, uint32_t sum, uint32_t signs) {
-    const auto byte = [](uint32_t word, int shift, bool has_sign) -> int32_t {
-      return has_sign ? static_cast<int8_t>(word >> shift) : static_cast<uint8_t>(word >> shift);
-    };
-    for (int shift = 0; shift < 32; shift += 8)
-      sum += byte(a, shift, (signs & 1) != 0) * byte(b, shift, (signs & 2) != 0);
+    for (int i = 0; i < 32 / kBits; ++i)
+      sum += field_of<kBits>(a, i, signs & 1) * field_of<8>(b, i, signs & 2);
     return sum;
   };
-  const uint32_t first = is_signed(d.take_type().element) ? 1 : 0;
-  const uint32_t second = is_signed(d.take_type().element) ? 2 : 0;
+  const uint32_t half = kBits == 16 ? d.take_from<uint32_t>({{"lo", 0}, {"hi", 1}}) : 0;
   d.compute(d.result(), lanewise<uint32_t, uint32_t, uint32_t, uint32_t>(dot),
-            {d.source(1), d.source(2), d.source(3), d.constant(first | second)});
+            {d.source(1), half == 0 ? d.source(2) : integer_source(d, 2, {DType::u16, 2}, 1), d.source(3),
+             take_signs(d)});
+}
+
+// The four distances side by side, or with .add their sum and the last operand.
+template <bool kAdds>
+void distances_of_bytes(Decoder& d) {
+  const auto distances = [](uint32_t a, uint32_t b, uint32_t c, uint32_t signs) {
+    uint32_t result = kAdds ? c : 0;
+    for (int i = 0; i < 4; ++i) {
+      const uint32_t distance = std::abs(field_of<8>(a, i, signs & 1) - field_of<8>(b, i, signs & 2));
+      result += kAdds ? distance : (distance & 0xFF) << (8 * i);
+    }
+    return result;
+  };
+  d.take_type();
+  d.compute(d.result(), lanewise<uint32_t, uint32_t, uint32_t, uint32_t>(distances),
+            {d.source(1), d.source(2), d.source(3), take_signs(d)});
 }
 
 constexpr auto kDistancePlus = []<class T>(T a, T b, T c) {
@@ -150,7 +188,10 @@ Opcodes integer_opcodes() {
       {"mad", multiply_add<multiply>},
       {"madc", multiply_add<multiply, true>},
       {"mad24", multiply_add<multiply_24_bits>},
-      {"dp4a", dot_product_of_bytes},
+      {"dp2a", dot_product<16>},
+      {"dp4a", dot_product<8>},
+      {"vabsdiff4",
+       [](Decoder& d) { d.take("add") ? distances_of_bytes<true>(d) : distances_of_bytes<false>(d); }},
       {"div", [](Decoder& d) { with_sign<2>(d, kQuotient); }},
       {"rem", [](Decoder& d) { with_sign<2>(d, kRemainder); }},
       {"sad", [](Decoder& d) { with_sign<3>(d, kDistancePlus); }},

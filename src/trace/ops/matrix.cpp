@@ -1,6 +1,6 @@
-// ldmatrix, stmatrix, movmatrix and mma.sync.
-//
-// All share one layout: in an 8-row tile, lane 4 * row + i holds the i-th of the row's four words.
+// ldmatrix, stmatrix and movmatrix.
+
+#include "trace/ops/matrix.hpp"
 
 #include "trace/ops/access.hpp"
 #include "trace/ops/warp.hpp"
@@ -8,21 +8,7 @@
 namespace gpumem::trace {
 namespace {
 
-constexpr int kRows = model::kMatrixRows;
 constexpr uint64_t kRowBytes = 16;
-
-// Emits `act` for when all 32 lanes have come together.
-void emit_for_whole_warp(Decoder& d, std::function<void(Warp&)> act) {
-  if (!d.take("sync") || !d.take("aligned")) throw NotCovered{};
-  emit_meeting(d, d.constant(kAllLanes), d.constant(0), {});
-  d.emit([act = std::move(act)](Warp& warp) {
-    if (warp.active != kAllLanes) {
-      throw Defect(
-          warp.describe(first_lane(warp.active), "runs a matrix instruction without the rest of its warp"));
-    }
-    act(warp);
-  });
-}
 
 // Which row and column of an 8x8 matrix of 16-bit elements the `half` of a lane's word holds.
 std::pair<int, int> place_of(int lane, int half, bool transposed) {
@@ -51,8 +37,7 @@ struct Matrices {
     return targets;
   }
 
-  // Calls `move` with a register, a lane, a half of its word, and the place in `row_bytes` that belongs to
-  // it.
+  // Calls `move` with a register, a lane, a half of its word, and that half's place in `row_bytes`.
   template <class Move>
   void for_each_element(Warp& warp, const PerLane<std::byte*>& row_bytes, Move move) const {
     for (size_t matrix = 0; matrix < registers.size(); ++matrix) {
@@ -72,7 +57,8 @@ struct Matrices {
 };
 
 void load_matrices(Decoder& d) {
-  emit_for_whole_warp(d, [matrices = Matrices(d, d.results(), false)](Warp& warp) {
+  gather_whole_warp(d);
+  d.emit([matrices = Matrices(d, d.results(), false)](Warp& warp) {
     const Targets targets = matrices.locate_and_count(warp);
     const bool met_unwritten = warp.block.shadow.read(warp, targets, {0, kRowBytes}, Manner::plain);
     matrices.for_each_element(warp, targets.host,
@@ -84,7 +70,8 @@ void load_matrices(Decoder& d) {
 }
 
 void store_matrices(Decoder& d) {
-  emit_for_whole_warp(d, [matrices = Matrices(d, d.sources(1), true)](Warp& warp) {
+  gather_whole_warp(d);
+  d.emit([matrices = Matrices(d, d.sources(1), true)](Warp& warp) {
     const Targets targets = matrices.locate_and_count(warp);
     const Staging staging;
     matrices.for_each_element(warp, staging.values, [](Reg, int, std::byte* half, std::byte* element) {
@@ -96,7 +83,24 @@ void store_matrices(Decoder& d) {
 
 void transpose_matrix(Decoder& d) {
   d.ignore({"m8n8", "trans", "b16"});
-  emit_for_whole_warp(d, [result = d.result(), source = d.source(1)](Warp& warp) {
+  gather_whole_warp(d);
+  emit_transposition(d, d.result(), d.source(1));
+}
+
+}  // namespace
+
+void gather_whole_warp(Decoder& d) {
+  if (!d.take("sync") || !d.take("aligned")) throw NotCovered{};
+  emit_meeting(d, d.constant(kAllLanes), d.constant(0), {});
+  d.emit([](Warp& warp) {
+    if (warp.active == kAllLanes) return;
+    throw Defect(
+        warp.describe(first_lane(warp.active), "runs a matrix instruction without the rest of its warp"));
+  });
+}
+
+Reg emit_transposition(Decoder& d, Reg result, Reg source) {
+  d.emit([result, source](Warp& warp) {
     const PerLane<uint32_t> words = warp[source].low;
     const auto element = [&](int lane, int half) {
       const auto [row, column] = place_of(lane, half, true);
@@ -105,105 +109,11 @@ void transpose_matrix(Decoder& d) {
     for (int lane = 0; lane < kLanes; ++lane)
       warp[result].low[lane] = element(lane, 0) | element(lane, 1) << 16;
   });
+  return result;
 }
-
-// An operand of mma: a matrix spread over the registers of a warp, in tiles of 8 rows.
-struct Fragment {
-  static constexpr int kMostColumns = 32;
-  using Values = std::array<std::array<double, kMostColumns>, 2 * kRows>;
-
-  DType type;
-  uint64_t kept_bits;
-  std::vector<Reg> registers;
-  int rows;
-  int run;  // how many neighbouring columns a lane holds in one tile
-
-  int bits() const { return static_cast<int>(size_of(type)) * 8; }
-  int per_register() const { return std::max(1, 32 / bits()); }
-  int columns() const { return static_cast<int>(registers.size()) * per_register() * kLanes / rows; }
-
-  // Calls `visit(register, shift, row, column)` for each element of lane 0. Lane 4 * r + i has the same
-  // element r rows down and i runs along.
-  template <class Visit>
-  void for_each_element(Visit visit) const {
-    for (int i = 0; i < columns() * rows / kLanes; ++i) {
-      const int tile = i / run;
-      const int tiles_down = rows / kRows;
-      visit(registers[i / per_register()], i % per_register() * bits(), tile % tiles_down * kRows,
-            tile / tiles_down * 4 * run + i % run);
-    }
-  }
-
-  void read(Warp& warp, Values& values) const {
-    for_each_element([&](Reg reg, int shift, int row, int column) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        values[row + lane / 4][column + lane % 4 * run] =
-            element_value(type, warp[reg].get<uint64_t>(lane) >> shift & kept_bits);
-      }
-    });
-  }
-
-  void write(Warp& warp, const Values& values) const {
-    for_each_element([&](Reg reg, int shift, int row, int column) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const double value = values[row + lane / 4][column + lane % 4 * run];
-        const uint64_t element = is_float(type) ? float_bits(type, value) : static_cast<int64_t>(value);
-        warp[reg].set(lane, shift == 0 ? element : warp[reg].low[lane] | element << shift);
-      }
-    });
-  }
-};
-
-void multiply_matrices(Decoder& d) {
-  const auto [m, k] = d.take_from<std::pair<int, int>>({{"m8n8k4", {8, 4}},
-                                                        {"m8n8k16", {8, 16}},
-                                                        {"m16n8k4", {16, 4}},
-                                                        {"m16n8k8", {16, 8}},
-                                                        {"m16n8k16", {16, 16}},
-                                                        {"m16n8k32", {16, 32}}});
-  if (!d.take("row") || !d.take("col")) throw NotCovered{};
-  const auto accumulator = [&, rows = m](Type type, std::vector<Reg> registers) {
-    return Fragment{type.element, ~0ULL, std::move(registers), rows, 2};
-  };
-  const auto factor = [&](size_t i, int rows) {
-    const bool tf32 = d.take("tf32");
-    Fragment fragment{tf32 ? DType::f32 : d.take_type().element, tf32 ? ~0x1FFFULL : ~0ULL, d.sources(i),
-                      rows};
-    fragment.run = fragment.per_register();
-    return fragment;
-  };
-  const Fragment result = accumulator(d.take_type(), d.results());
-  const Fragment a = factor(1, m);
-  const Fragment b = factor(2, kRows);  // transposed
-  const Type addend = d.take_type();
-  const Fragment c = accumulator(addend, d.sources(3, addend));
-  if (a.columns() != k || b.columns() != k || c.columns() != kRows || result.columns() != kRows ||
-      (is_float(a.type) || is_float(b.type) || is_float(c.type) || size_of(a.type) > 1) !=
-          is_float(result.type)) {
-    throw NotCovered{};
-  }
-
-  emit_for_whole_warp(d, [=, depth = k](Warp& warp) {
-    Fragment::Values left, right, sums;
-    a.read(warp, left);
-    b.read(warp, right);
-    c.read(warp, sums);
-    for (int row = 0; row < a.rows; ++row) {
-      for (int i = 0; i < depth; ++i) {
-        for (int column = 0; column < kRows; ++column) sums[row][column] += left[row][i] * right[column][i];
-      }
-    }
-    result.write(warp, sums);
-  });
-}
-
-}  // namespace
 
 Opcodes matrix_opcodes() {
-  return {{"ldmatrix", load_matrices},
-          {"stmatrix", store_matrices},
-          {"movmatrix", transpose_matrix},
-          {"mma", multiply_matrices}};
+  return {{"ldmatrix", load_matrices}, {"stmatrix", store_matrices}, {"movmatrix", transpose_matrix}};
 }
 
 }  // namespace gpumem::trace

@@ -11,6 +11,10 @@ LaneFunction extension(bool wide) {
   return lanewise<Narrow>([](Narrow a) { return static_cast<int32_t>(a); });
 }
 
+Reg part_of(Decoder& d, Reg value, uint32_t part) {
+  return part == 0 ? value : d.compute(lanewise<uint32_t>([](uint32_t a) { return a >> 16; }), {value});
+}
+
 // Turns subnormals into zeros of their sign. No f64 instruction needs it.
 Reg flush(Decoder& d, Reg result, Reg value, DType type) {
   const uint32_t exponent = type == DType::f32 ? 0x7F800000 : type == DType::f16 ? 0x7C00 : 0x7F80;
@@ -53,8 +57,8 @@ Reg extend(Decoder& d, Reg result, Reg value, DType type, bool wide) {
   }
 }
 
-Reg integer_source(Decoder& d, size_t i, Type type) {
-  return extend(d, d.temporary(), d.source(i, type), type.element, false);
+Reg integer_source(Decoder& d, size_t i, Type type, uint32_t part) {
+  return extend(d, d.temporary(), part_of(d, d.source(i, type), part), type.element, false);
 }
 
 FloatMode take_float_mode(Decoder& d) {
@@ -71,7 +75,7 @@ FloatMode take_float_mode(Decoder& d) {
 
 Reg read_float(Decoder& d, Reg value, Type type, uint32_t part, FloatMode mode) {
   if (!is_float(type.element)) throw NotCovered{};
-  if (part == 1) value = d.compute(lanewise<uint32_t>([](uint32_t a) { return a >> 16; }), {value});
+  value = part_of(d, value, part);
   if (mode.flush && type.element != DType::f64) value = flush(d, d.temporary(), value, type.element);
   if (type.element == DType::f16) {
     return d.compute(lanewise<uint32_t>([](uint32_t a) { return element_value(DType::f16, a); }), {value});

@@ -41,8 +41,8 @@ auto of_same_type(Function function) {
 // Extends the integer in `value` to 32 bits, or to 64 if `wide`. `result` is used only if that needs a step.
 Reg extend(Decoder& d, Reg result, Reg value, DType type, bool wide);
 
-// Operand `i` as an integer of at least 32 bits.
-Reg integer_source(Decoder& d, size_t i, Type type);
+// The `part`th integer of operand `i`, in at least 32 bits.
+Reg integer_source(Decoder& d, size_t i, Type type, uint32_t part = 0);
 
 // What the modifiers of an instruction say about its floats.
 struct FloatMode {

@@ -13,12 +13,14 @@ Opcodes bit_opcodes();
 Opcodes float_opcodes();  // asked first for a statement with a float type, since "add" is in two tables
 Opcodes comparison_opcodes();
 Opcodes conversion_opcodes();
+Opcodes move_opcodes();
 Opcodes memory_opcodes();
 Opcodes atomic_opcodes();
 Opcodes async_opcodes();
 Opcodes control_opcodes();
 Opcodes warp_opcodes();
 Opcodes matrix_opcodes();
+Opcodes product_opcodes();
 Opcodes texture_opcodes();
 
 // Both throw NotCovered.

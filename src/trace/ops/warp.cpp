@@ -2,6 +2,7 @@
 
 #include "trace/ops/warp.hpp"
 
+#include "trace/machine/block.hpp"
 #include "trace/ops/atomic.hpp"
 
 namespace gpumem::trace {
@@ -44,7 +45,10 @@ void shuffle(Decoder& d) {
       {special_register(d, "%laneid"), d.source(2), d.source(3), d.constant(static_cast<int>(mode))});
   const Reg value = d.source(1, d.take_type());
   emit_meeting(d, Members(d).reg, value,
-               [chosen, value, results = value_and_predicate(d)](Warp& warp, const Meeting&) {
+               [chosen, value, results = value_and_predicate(d)](Warp& warp, const Meeting& meeting) {
+                 // Cooperative groups acquire in one lane, and pass that on to the others by a shuffle.
+                 if (warp.block.program.has_fences)
+                   warp.block.ordering.synchronize(warp.index, meeting.lanes);
                  for (const int lane : LanesOf{warp.active}) {
                    const int from = warp[chosen].get<int>(lane);
                    warp[results.first].low[lane] = warp.offered.low[from < 0 ? lane : from];

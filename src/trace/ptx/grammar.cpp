@@ -56,11 +56,14 @@ Operand parse_list(Lexer& lexer, std::string_view closer, int depth) {
 
 std::optional<Type> type_named(std::string_view name) {
   using enum DType;
+  // clang-format off
   static const std::map<std::string_view, Type> kTypes{
-      {"b8", {u8}},     {"u8", {u8}},        {"s8", {i8}},          {"b16", {u16}},          {"u16", {u16}},
-      {"s16", {i16}},   {"b32", {u32}},      {"u32", {u32}},        {"s32", {i32}},          {"b64", {u64}},
-      {"u64", {u64}},   {"s64", {i64}},      {"f16", {f16}},        {"f32", {f32}},          {"f64", {f64}},
-      {"bf16", {bf16}}, {"f16x2", {f16, 2}}, {"bf16x2", {bf16, 2}}, {"pred", {u32, 1, true}}};
+      {"b8", {u8}},  {"b16", {u16}}, {"b32", {u32}}, {"b64", {u64}}, {"pred", {u32, 1, true}},
+      {"u8", {u8}},  {"u16", {u16}}, {"u32", {u32}}, {"u64", {u64}}, {"u16x2", {u16, 2}},
+      {"s8", {i8}},  {"s16", {i16}}, {"s32", {i32}}, {"s64", {i64}}, {"s16x2", {i16, 2}},
+                     {"f16", {f16}}, {"f32", {f32}}, {"f64", {f64}}, {"f16x2", {f16, 2}},
+                     {"bf16", {bf16}},                               {"bf16x2", {bf16, 2}}};
+  // clang-format on
   const auto found = kTypes.find(name);
   return found == kTypes.end() ? std::nullopt : std::optional(found->second);
 }

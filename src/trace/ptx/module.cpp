@@ -82,6 +82,8 @@ Module parse_module(std::string_view text) {
       lexer.expected("a function, a variable or a directive");
     }
   }
+  module.variable_named[kReservedShared] = &module.variables.emplace_back(
+      Variable{.name = kReservedShared, .space = Space::shared, .alignment = 16, .bytes = 288});
   return module;
 }
 

@@ -38,6 +38,9 @@ struct Variable {
   Excerpt initializer;
 };
 
+// The system's part of shared memory, through which cooperative groups' tiles of several warps talk.
+constexpr std::string_view kReservedShared = "%reserved_smem_offset_1";
+
 struct Function {
   std::string_view name;
   std::vector<Variable> results, parameters;
