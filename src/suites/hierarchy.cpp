@@ -37,8 +37,7 @@ void build(Experiment& experiment, const Target& target) {
   Chases chases(experiment, size, parse_bytes(experiment.params.at("stride")));
   Sweeps sweeps(experiment, target, size);
   chases.add("chase", {plain});
-  // A warp that hits in L1 runs ahead of those that miss, and so keeps its own share of the array there. That
-  // would flatter L2, so an array that no L1 can hold is read past it.
+  // An array that no L1 can hold is read past it, so that L1 serves no part of it.
   sweeps.read("read", {size > kLargestL1 ? uncached : plain, 16});
   sweeps.write("write", plain);
   if (size > target.device.shared_bytes_per_block) return;
@@ -94,10 +93,19 @@ std::string describe(const std::string& name, Curve flat) {
                      describe_bytes(size_at(flat.back())));
 }
 
+// Latency says how far L2 reaches, and bandwidth is taken at that end. Many SMs ask for each line of a
+// smaller array at the same time, and are served faster or slower than L2 serves different lines.
+Curve l2_plateau(Rows rows, Curve curve) {
+  const std::vector<const Row*> latencies = curve_of(rows, "chase");
+  const Curve extent = plateau(latencies, 2 * kLargestL1, kSureOfL2);
+  if (extent.empty()) return {};
+  return plateau(curve, size_at(extent.front()), size_at(extent.back()));
+}
+
 std::string plateaus(Rows rows, const std::string& opening, const std::string& variant) {
   const std::vector<const Row*> curve = curve_of(rows, variant);
   const Curve l1 = variant == "write" ? Curve{} : plateau(curve, 0, kSureOfL1);  // it passes stores on
-  const Curve l2 = plateau(curve, 2 * kLargestL1, kSureOfL2);
+  const Curve l2 = l2_plateau(rows, curve);
   const Curve dram = plateau(curve, kSureOfDram);
   const bool has_gap = variant == "chase" && !l2.empty() && !dram.empty() && l2.end() < dram.begin();
   return sentence(opening, {describe("shared", plateau(curve_of(rows, "shared_" + variant))),

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "scratch/columns.hpp"
 #include "suites/catalog.hpp"
@@ -155,7 +156,7 @@ std::string winners(Rows rows, const std::string& pattern, const std::string& op
       clause += fmt::format(" ({:.2f}x {})", winner->speedup->value, point[0].variant);
   }
   if (clauses.size() > kMostChanges) {
-    clauses[kMostChanges] = fmt::format("it changes at {} more points", clauses.size() - kMostChanges);
+    clauses[kMostChanges] = "and " + counted(clauses.size() - kMostChanges, "more change");
     clauses.resize(kMostChanges + 1);
   }
   return sentence(opening, clauses);

@@ -88,12 +88,19 @@ TEST(Hierarchy, TheFindingNamesThePlateaus) {
 
 TEST(Hierarchy, TheFindingGuessesNoLevel) { EXPECT_EQ(latency_finding("32MiB,64MiB"), ""); }
 
-TEST(Hierarchy, SmallWritesShowL2) {
-  EXPECT_EQ(scripted_finding("hierarchy", {"size=16KiB,1MiB"},
-                             [](Row& row) {
-                               if (row.variant == "write") row.gb_per_s = 4000;
-                             }),
-            "Writes: L2 4000 GB/s (16 KiB to 1 MiB). ");
+TEST(Hierarchy, BandwidthOfL2IsTakenWhereItsLatencyEnds) {
+  const auto finding = [](bool with_latency) {
+    return scripted_finding("hierarchy", {"size=16KiB,1MiB,16MiB"}, [&](Row& row) {
+      const bool small = row.params.at("size") != "16MiB";
+      if (row.variant == "chase" && with_latency)
+        row.latency_ns = row.cycles = row.params.at("size") == "16KiB" ? 40 : 260;
+      if (row.variant == "read") row.gb_per_s = small ? 30'000 : 8000;
+      if (row.variant == "write") row.gb_per_s = 4000;
+    });
+  };
+  EXPECT_THAT(finding(true),
+              ::testing::EndsWith("L2 8000 GB/s (16 MiB). Writes: L2 4000 GB/s (16 KiB to 16 MiB). "));
+  EXPECT_THAT(finding(false), ::testing::Not(::testing::HasSubstr("L2")));
 }
 
 }  // namespace
