@@ -147,6 +147,9 @@ TEST_F(Own, PathsMayHoldSpacesAndAccents) {
                                   "mes données/essai ü.json");
   const Report report = results_of({"trace", "--config", path}, {"TMPDIR=" + scratch_.path("mes données")});
   expect_all_ok(report);
+  const LineTraffic& line = report.rows.at(0).traffic.lines.at(0);
+  EXPECT_EQ(line.file, "noyau é.cuh");
+  EXPECT_THAT(line.text, HasSubstr("void scale("));
 }
 
 TEST_F(Own, WhatAShellWouldInterpretStaysText) {

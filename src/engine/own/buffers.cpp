@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kLargestDataFile = 4 * kGiB;
 
 Role read_role(const ConfigNode& node) {
-  const std::string name = lowercase(node.text());
+  const std::string name = lowercase(trim(node.text()));
   if (name == "in") return Role::in;
   if (name == "out") return Role::out;
   if (name == "inout") return Role::inout;

@@ -80,7 +80,7 @@ class BodyParser {
 
   SourcePosition position_of(const Place& place) const {
     const auto file = module_.files.find(place[0]);
-    return {file == module_.files.end() ? "" : file->second, static_cast<int>(place[1])};
+    return {file == module_.files.end() ? "" : std::string_view(file->second), static_cast<int>(place[1])};
   }
 
   // Code from a toolkit header belongs to the user's line that it was inlined at, however indirectly.

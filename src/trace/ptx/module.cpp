@@ -1,5 +1,7 @@
 // Reads what stands outside functions.
 
+#include <charconv>
+
 #include "core/error.hpp"
 #include "trace/ptx/grammar.hpp"
 
@@ -48,10 +50,27 @@ void parse_variables(Lexer& lexer, Module& module, bool external) {
   }
 }
 
+// nvcc writes each byte of a path beyond ASCII as three octal digits.
+std::string unescaped(std::string_view text) {
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      bytes += text[i];
+      continue;
+    }
+    const std::string_view digits = text.substr(++i, 3);
+    auto code = static_cast<unsigned char>(digits[0]);
+    if (const char* end = std::from_chars(digits.begin(), digits.end(), code, 8).ptr; end > digits.begin())
+      i += end - digits.begin() - 1;
+    bytes += static_cast<char>(code);
+  }
+  return bytes;
+}
+
 void parse_file(Lexer& lexer, Module& module) {
   const uint64_t index = lexer.integer();
   const std::string_view quoted = lexer.expect(Token::Kind::string, "a path");
-  module.files[index] = quoted.substr(1, quoted.size() - 2);
+  module.files[index] = unescaped(quoted.substr(1, quoted.size() - 2));
   while (lexer.accept(",")) lexer.integer();
 }
 

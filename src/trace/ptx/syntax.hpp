@@ -1,6 +1,6 @@
 #pragma once
 
-// A PTX module as data. Every string_view points into the module's text.
+// A PTX module as data. Every string_view points into the module or its text.
 
 #include <algorithm>
 #include <deque>
@@ -51,7 +51,7 @@ struct Module {
   std::deque<Variable> variables;  // in the order of their declarations
   std::map<std::string_view, const Variable*> variable_named;
   std::map<std::string_view, Function> functions;
-  std::map<uint64_t, std::string_view> files;
+  std::map<uint64_t, std::string> files;
 };
 
 // Brackets leave no mark: "[%r1+4]" is a register with a value of 4. "{a, b}", "(a, b)" and "a|b" are lists.
