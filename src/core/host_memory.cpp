@@ -1,5 +1,9 @@
 #include "core/host_memory.hpp"
 
+#include <algorithm>
+#include <array>
+#include <span>
+
 #include "core/error.hpp"
 #include "core/units.hpp"
 
@@ -12,6 +16,35 @@ template <class Probe>
 std::optional<uint64_t> first_found(uint64_t count, Probe probe) {
   for (uint64_t i = 0; i < count; ++i) {
     if (const uint64_t offset = probe(i); offset != kNowhere) return offset;
+  }
+  return std::nullopt;
+}
+
+// Words from `first` on. The common patterns each get a loop in which all but the position is constant.
+[[gnu::flatten]] void generate(const Pattern& pattern, uint64_t first, std::span<uint64_t> words) {
+  const auto as = [&](Pattern::Kind kind, DType type) {
+    const Pattern known{kind, type, pattern.seed, pattern.low, pattern.span};
+    for (uint64_t i = 0; i < words.size(); ++i) words[i] = pattern_word(known, first + i);
+  };
+  using enum Pattern::Kind;
+  if (pattern.kind == byte) return as(byte, DType::u8);
+  if (pattern.kind == random && pattern.type == DType::f32) return as(random, DType::f32);
+  if (pattern.kind == random && !is_float(pattern.type)) return as(random, DType::u64);
+  as(pattern.kind, pattern.type);
+}
+
+constexpr uint64_t kWordsAtOnce = 1024;
+
+// `expected(first, count)` points to that many words.
+template <class Expected>
+std::optional<uint64_t> first_differing_byte(Region actual, Expected expected) {
+  for (uint64_t first = 0; first < actual.words(); first += kWordsAtOnce) {
+    const uint64_t count = std::min(kWordsAtOnce, actual.words() - first);
+    const uint64_t* words = expected(first, count);
+    if (std::equal(words, words + count, actual.word(first))) continue;
+    if (const auto offset =
+            first_found(count, [&](uint64_t i) { return differing_byte(actual, first + i, words[i]); }))
+      return offset;
   }
   return std::nullopt;
 }
@@ -29,7 +62,11 @@ Address HostMemory::reserve(uint64_t bytes) {
 }
 
 void HostMemory::fill(Region region, const Pattern& pattern) {
-  for (uint64_t i = 0; i < region.words(); ++i) fill_word(region, pattern, i);
+  const uint64_t words = region.words();
+  if (words == 0) return;
+  fill_word(region, pattern, 0);
+  if (words > 2) generate(pattern, 1, {region.word(1), words - 2});
+  fill_word(region, pattern, words - 1);
 }
 
 void HostMemory::copy(Address to, Region from) { write(to, {pointer(from.address), from.bytes}); }
@@ -39,13 +76,15 @@ void HostMemory::write(Address to, std::string_view bytes) { bytes.copy(pointer(
 std::string HostMemory::read(Region from) { return {pointer(from.address), from.bytes}; }
 
 std::optional<uint64_t> HostMemory::first_difference(Region actual, const Pattern& expected) {
-  return first_found(actual.words(),
-                     [&](uint64_t i) { return differing_byte(actual, i, pattern_word(expected, i)); });
+  std::array<uint64_t, kWordsAtOnce> words;
+  return first_differing_byte(actual, [&](uint64_t first, uint64_t count) {
+    generate(expected, first, {words.data(), count});
+    return words.data();
+  });
 }
 
 std::optional<uint64_t> HostMemory::first_difference(Region actual, Region expected) {
-  return first_found(actual.words(),
-                     [&](uint64_t i) { return differing_byte(actual, i, *expected.word(i)); });
+  return first_differing_byte(actual, [&](uint64_t first, uint64_t) { return expected.word(first); });
 }
 
 std::optional<uint64_t> HostMemory::first_difference(Region actual, Region expected, Tolerance tolerance) {

@@ -115,8 +115,8 @@ TEST(Trace, ABigGridIsSampledAndMarked) {
 
 TEST(Trace, AGatedKernelIsSampledOnlyWhenAsked) {
   const std::string variants = R"({"kernel": "strided", "grid": 1},
-      {"kernel": "strided", "name": "gated", "probe": true, "args": ["out", 32, 1234567], "max_excess": 0})";
-  const std::string grid = R"("grid": 2200000)";
+      {"kernel": "strided", "name": "gated", "probe": true, "args": ["out", 32, 345678], "max_excess": 0})";
+  const std::string grid = R"("grid": 750000)";
   const Row asked = trace_ptx(variants, grid, {"--blocks", "3"}).row("gated");
   EXPECT_TRUE(asked.estimated);
   EXPECT_EQ(asked.gate_passed, true);

@@ -51,8 +51,8 @@ void Decoder::decode(const ptx::Statement& statement) {
   next_step_ = {.line = line_of(statement.source), .starts_instruction = statement.line != 0};
   next_step_.flow = program_.flows.size();
   const DataFlow& flow = program_.flows.emplace_back(data_flow());
-  const bool changes_guard =
-      std::ranges::count(flow.outputs, flow.guard) > 0;  // which later steps still need
+  // Its later steps need the guard as it was.
+  const bool changes_guard = std::ranges::count(flow.outputs, flow.guard) > 0;
   next_step_.guard = changes_guard ? copy(temporary(), flow.guard) : flow.guard;
   next_step_.guard_inversion = flow.guard_inversion;
 

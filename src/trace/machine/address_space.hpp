@@ -36,7 +36,7 @@ class AddressSpace {
   std::byte* stack(int thread) { return stacks_.data() + thread * stack_bytes_; }
   uint64_t stack_size() const { return stack_bytes_; }
 
-  // "byte 64 of tile"
+  // "offset 64 of 'tile'"
   std::string describe_shared(uint64_t offset) const;
 
  private:

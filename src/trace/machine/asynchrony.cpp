@@ -5,14 +5,16 @@
 namespace gpumem::trace {
 
 void CopyGroups::add(int thread, Region region) {
-  threads_[thread].copies.emplace_back() = {region, threads_[thread].committed};
+  threads_[thread].copies.emplace_back() = {static_cast<uint32_t>(region.address),
+                                            static_cast<uint32_t>(region.bytes), threads_[thread].committed};
   used_ = true;
 }
 
 void CopyGroups::settle(int thread, uint64_t groups, int agent) {
   std::vector<Copy>& copies = threads_[thread].copies;
   auto copy = copies.begin();
-  for (; copy != copies.end() && copy->group < groups; ++copy) shadow_.settle(copy->region, thread, agent);
+  for (; copy != copies.end() && copy->group < groups; ++copy)
+    shadow_.settle({copy->offset, copy->bytes}, thread, agent);
   copies.erase(copies.begin(), copy);
 }
 

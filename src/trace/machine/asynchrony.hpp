@@ -25,7 +25,7 @@ class CopyGroups {
 
  private:
   struct Copy {
-    Region region;
+    uint32_t offset = 0, bytes = 0;
     uint64_t group = 0;
   };
   struct Thread {

@@ -13,17 +13,6 @@ constexpr size_t kLongestLog = 4096;
 
 bool is_atomic(Manner manner) { return manner == Manner::atomic || manner == Manner::compare_and_swap; }
 
-// The lanes that have the same offset as the lane before.
-GPUMEM_LANE_LOOPS Mask repeats(const PerLane<uint32_t>& offsets) {
-  PerLane<uint32_t> before;
-  before[0] = ~offsets[0];
-  std::copy_n(offsets.begin(), kLanes - 1, before.begin() + 1);
-  Mask lanes = 0;
-#pragma GCC unroll 1
-  for (int lane = 0; lane < kLanes; ++lane) lanes |= static_cast<Mask>(offsets[lane] == before[lane]) << lane;
-  return lanes;
-}
-
 }  // namespace
 
 Shadow::Shadow(Block& block)
@@ -123,23 +112,26 @@ template <int kWords>
 bool Shadow::read_quickly(const Warp& warp, const Targets& targets, uint64_t start) {
   if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < ordering_.last_barrier()))
     replay_log();
-  LoggedRead read;
   const Ordering::Common common = ordering_.common();
   const Time now = ordering_.now();
   const Address shift = start - reinterpret_cast<Address>(block_.memory.shared());
-  for (int lane = 0; lane < kLanes; ++lane)
-    read.offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
-  Cell* const words = words_.data();
-  for (const int lane : LanesOf{targets.shared & ~(repeats(read.offsets) & targets.shared << 1)}) {
-    for (Cell& cell : std::span<Cell, kWords>(words + read.offsets[lane] / kWord, kWords)) {
-      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write)) return false;
-      cell.logged = now;
-    }
-  }
+  LoggedRead& read = log_.emplace_back();
   read.bytes = kWords * kWord;
   read.lanes = targets.shared;
   read.stamp = {now, static_cast<uint16_t>(warp.thread(0)), warp.line()};
-  log_.push_back(read);
+  Cell* const words = words_.data();
+  uint32_t previous = ~0U;
+  for (const int lane : LanesOf{targets.shared}) {
+    const uint32_t offset = read.offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
+    if (std::exchange(previous, offset) == offset) continue;
+    for (Cell& cell : std::span<Cell, kWords>(words + offset / kWord, kWords)) {
+      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write)) [[unlikely]] {
+        log_.pop_back();
+        return false;
+      }
+      cell.logged = now;
+    }
+  }
   return true;
 }
 
@@ -256,11 +248,13 @@ void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
 
 void Shadow::settle(Region region, int thread, int agent) {
   const auto land = [thread, agent, now = ordering_.now()](Stamp& stamp) {
-    if (stamp.time != kInFlight || stamp.agent != thread) return;
-    stamp = {now, static_cast<uint16_t>(agent), stamp.line};
+    if (stamp.time != kInFlight || stamp.agent != thread) return false;
+    stamp.time = now;
+    stamp.agent = agent;
+    return true;
   };
   for_each_cell(region, [&](Cell& cell, Region /*at*/) {
-    land(cell.write);
+    if (land(cell.write)) return;
     land(cell.read);
     land(cell.earlier_read);
     if (!cell.echoed) return;

@@ -34,8 +34,7 @@ class Staging {
   PerLane<std::array<std::byte, kWidest>> bytes_;
 };
 
-// Stores `bytes` from each of `values` at the targets of `lanes`, under the shadow's eye where they are
-// shared.
+// Stores `bytes` of each of `values` at the targets of `lanes`. The shadow checks the shared ones.
 void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
            Manner manner);
 

@@ -147,28 +147,24 @@ void copy_to_shared(Decoder& d, size_t operands) {
   d.emit([to = d.access(0, Space::shared, bytes, true), from = d.access(1, Space::global, bytes, false),
           size = source_size(d, bytes, operands > 3)](Warp& warp) {
     Block& block = warp.block;
-    const Staging staging;
-    std::array<Mask, 17> lanes_by_size{};
-    for (const int lane : LanesOf{warp.active}) {
-      if (warp[size].low[lane] > to.bytes)
+    Mask whole = 0;
+    for (int lane = 0; lane < kLanes; ++lane) whole |= warp[size].low[lane] == to.bytes ? bit(lane) : 0;
+    whole &= warp.active;
+    Targets sources = whole != 0 ? block.memory.locate(warp, from, whole) : Targets{};
+    PerLane<std::byte*> values = sources.host;
+    const Staging padded;
+    for (const int lane : LanesOf{warp.active & ~whole}) {
+      Access part = from;
+      part.bytes = warp[size].low[lane];
+      if (part.bytes > to.bytes)
         throw Defect(warp.describe(lane, "gives cp.async a source size beyond its copy size"));
-      lanes_by_size[warp[size].low[lane]] |= bit(lane);
-      std::memset(staging.values[lane], 0, model::kWidestLane);
-    }
-    Targets sources{};
-    PerLane<std::byte*> values = staging.values;
-    for (Access part = from; part.bytes > 0; --part.bytes) {
-      if (lanes_by_size[part.bytes] == 0) continue;
-      const Targets found = block.memory.locate(warp, part, lanes_by_size[part.bytes]);
+      values[lane] = padded.values[lane];
+      std::memset(values[lane], 0, to.bytes);
+      if (part.bytes == 0) continue;
+      const Targets found = block.memory.locate(warp, part, bit(lane));
       sources.global |= found.global;
-      for (const int lane : LanesOf{lanes_by_size[part.bytes]}) {
-        sources.host[lane] = found.host[lane];
-        if (part.bytes == to.bytes) {
-          values[lane] = found.host[lane];
-        } else {
-          std::memcpy(values[lane], found.host[lane], part.bytes);
-        }
-      }
+      sources.host[lane] = found.host[lane];
+      std::memcpy(values[lane], found.host[lane], part.bytes);
     }
     block.tally.count(warp, sources, model::Space::global, sources.global, model::Op::load, {0, to.bytes});
 

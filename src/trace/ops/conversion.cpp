@@ -25,8 +25,8 @@ void integer_to_integer(Decoder& d, Type to, Type from) {
     return;
   }
   if (from.bytes() < to.bytes()) value = extend(d, result, value, from.element, to.bytes() == 8);
-  d.copy(result,
-         extend(d, result, value, to.element, d.is_wide(result)));  // the register may be wider than `to`
+  // The register may be wider than `to`.
+  d.copy(result, extend(d, result, value, to.element, d.is_wide(result)));
 }
 
 void integer_to_float(Decoder& d, Type to, Type from) {

@@ -76,14 +76,17 @@ constexpr int kIntrinsicThreads = 512;
   X(0x9068E6A2, __ull2float_ru(w.a))                                              \
   X(0x1884942D, __ll2double_rz(l.a))                                              \
   X(0xD25FED7A, __float2half_rz(f.a))                                             \
+  X(0xAC1EE204, __double2half(fmin(d.a, 1e300)))                                  \
   X(0x7664375B, __floats2half2_rn(f.a, f.b))                                      \
   X(0xBF42793D, __half2int_rn(h.a.x))                                             \
   X(0x6440D75F, __half2short_rz(h.a.x))                                           \
   X(0x9BCB176D, __int2half_rd(i.a))                                               \
   X(0xF1770EEA, __float2bfloat16_ru(f.a))                                         \
+  X(0xBF7785D4, __double2bfloat16(fmin(d.a, 1e300)))                              \
   X(0xD5BB451C, __int2bfloat16_rn(i.a))                                           \
   X(0xBEABD77A, __bfloat162int_rz(g.a.x))                                         \
   X(0x78C9F12D, __hfma2(h.a, h.b, h.c))                                           \
+  X(0x90A0073A, __hadd2(h.a, h.b))                                                \
   X(0x73C86444, __hfma2_relu(h.a, h.b, h.c))                                      \
   X(0x8F778A59, __hadd2_sat(h.a, h.b))                                            \
   X(0xBAD0C898, __hmax2(h.a, h.b))                                                \
