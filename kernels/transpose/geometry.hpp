@@ -30,6 +30,7 @@ constexpr StripBlock kStripBlocks[] = {{256, 4, 4}, {512, 4, 2}, {512, 6, 2}};
 struct Tiling {
   int64_t rows, cols;
   uint32_t tiles_down, tiles_across;
+  uint32_t band;      // the tiles that blocks walk down before they move right
   int32_t tile_cols;  // evened out, so that the last tile across is not nearly empty
   int32_t halo;       // the largest sector_shift(): how many rows a tile needs of the one above
 };

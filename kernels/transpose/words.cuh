@@ -54,19 +54,33 @@ __device__ Word<T> placed(T element, int k) {
   return Word<T>{element} << (8 * sizeof(T) * k);
 }
 
+// The hint has L2 fetch whole pieces of 256 bytes, which DRAM serves best. The tile to the right needs the
+// rest.
+template <class W>
+__device__ W load_word(const W* word) {
+#if __CUDA_ARCH__ >= 800
+  W value;
+  if constexpr (sizeof(W) == 4) asm("ld.global.nc.L2::256B.u32 %0, [%1];" : "=r"(value) : "l"(word));
+  if constexpr (sizeof(W) == 8) asm("ld.global.nc.L2::256B.u64 %0, [%1];" : "=l"(value) : "l"(word));
+  return value;
+#else
+  return __ldg(word);
+#endif
+}
+
 // Calls body(read), where read() loads an aligned word of `array` and touches no byte past its end. Only the
 // blocks that `may_reach_end` pay for the check.
 template <class T, class Body>
 __device__ void with_word_reader(const T* array, int64_t count, bool may_reach_end, Body body) {
   const int cut = count & (kPerWord<T> - 1);
-  if (cut == 0 || !may_reach_end) return body([](const Word<T>* word) { return __ldg(word); });
+  if (cut == 0 || !may_reach_end) return body([](const Word<T>* word) { return load_word(word); });
 
   const T* tail = array + count - cut;
   Word<T> last = 0;
 #pragma unroll
   for (int k = 0; k < kPerWord<T> - 1; ++k) last |= placed(k < cut ? tail[k] : T{0}, k);
   body([&](const Word<T>* word) {
-    return word == reinterpret_cast<const Word<T>*>(tail) ? last : __ldg(word);
+    return word == reinterpret_cast<const Word<T>*>(tail) ? last : load_word(word);
   });
 }
 
@@ -102,10 +116,9 @@ struct TileCorner {
 // Consecutive blocks walk down the input, so that together they write long runs. They turn at the end of a
 // band, so that the tile to the right runs while the sectors that both need are still in L2.
 __device__ inline TileCorner corner_of_block(const Tiling& tiling, int tile_rows) {
-  constexpr uint32_t kBand = 256;
-  const uint32_t band_tiles = min(kBand, tiling.tiles_down) * tiling.tiles_across;
-  const uint32_t band_top = blockIdx.x / band_tiles * kBand, within = blockIdx.x % band_tiles;
-  const uint32_t height = min(kBand, tiling.tiles_down - band_top);
+  const uint32_t band_tiles = min(tiling.band, tiling.tiles_down) * tiling.tiles_across;
+  const uint32_t band_top = blockIdx.x / band_tiles * tiling.band, within = blockIdx.x % band_tiles;
+  const uint32_t height = min(tiling.band, tiling.tiles_down - band_top);
   return {int64_t{band_top + within % height} * tile_rows, int64_t{within / height} * tiling.tile_cols};
 }
 

@@ -53,6 +53,9 @@ class Stopwatch {
   // The time of a launch that does nothing.
   virtual double launch_cost_us() = 0;
 
+  // Whether an empty launch, made now, has to wait for another process's turn on the card to end.
+  virtual bool has_to_wait() = 0;
+
   virtual Clocks clocks() = 0;
 };
 

@@ -23,7 +23,7 @@ std::string name_of(Status status) {
 }
 
 std::string name_of(Flag flag) {
-  return std::array{"cache-resident", "launch-bound", "noisy", "throttled", "spills"}.at(
+  return std::array{"cache-resident", "launch-bound", "noisy", "throttled", "disturbed", "spills"}.at(
       static_cast<size_t>(flag));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,7 @@ void check_result_format(double format);
 bool looks_like_formula(std::string_view text);
 
 enum class Status { ok, wrong, failed, unchecked, skipped };
-enum class Flag { cache_resident, launch_bound, noisy, throttled, spills };
+enum class Flag { cache_resident, launch_bound, noisy, throttled, disturbed, spills };
 
 constexpr bool has_figures(Status status) { return status == Status::ok || status == Status::unchecked; }
 
@@ -71,6 +72,7 @@ struct Row {
     if (!text.empty()) note += (note.empty() ? "" : "; ") + text;
   }
   bool has_figures() const { return gpumem::has_figures(status); }
+  bool has(Flag flag) const { return std::ranges::count(flags, flag) > 0; }
   bool is_failure() const {
     return status == Status::wrong || status == Status::failed || gate_passed == false;
   }

@@ -34,6 +34,8 @@ void derive_figures(Row& row, const Variant& variant, const Row& baseline, const
     row.percent_of_pin = 100 * *row.gb_per_s / device.pin_gb_per_s();
   if (variant.flops > 0) row.tflop_per_s = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
+  if (row.has(Flag::disturbed))
+    return;  // a long sample can hold a turn of the other process, and a short one none
   row.speedup = row.baseline ? Estimate{1, 1, 1} : ratio_of(*baseline.time_us, *row.time_us);
 }
 
@@ -46,7 +48,7 @@ void derive_overlaps(const Experiment& experiment, std::vector<Row>& rows) {
       halves.push_back(row.time_us->value);
   }
   for (size_t i = 0; i < rows.size() && halves.size() == 2; ++i) {
-    if (!rows[i].time_us || experiment.variants[i].probe) continue;
+    if (!rows[i].time_us || rows[i].has(Flag::disturbed) || experiment.variants[i].probe) continue;
     rows[i].overlap_percent =
         100 * (halves[0] + halves[1] - rows[i].time_us->value) / std::ranges::min(halves);
   }

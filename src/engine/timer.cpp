@@ -44,7 +44,7 @@ void Timer::time(const Experiment& experiment, std::span<const Entrant> entrants
   std::vector<Stopwatch::Batch> samplers(entrants.size());
   for (size_t i = 0; i < entrants.size(); ++i)
     samplers[i] = sampler(experiment, workspace, *entrants[i].variant, schedules[i]);
-  const std::vector<std::vector<double>> samples = sample(samplers, schedules);
+  const auto [samples, rounds_that_waited] = sample(samplers, schedules);
   const Clocks clocks = stopwatch.clocks();
 
   for (size_t i = 0; i < entrants.size(); ++i) {
@@ -58,6 +58,8 @@ void Timer::time(const Experiment& experiment, std::span<const Entrant> entrants
     if (launch_cost_us >= kLaunchBound * row.time_us->value) row.flags.push_back(Flag::launch_bound);
     if (row.time_us->uncertainty() > kNoisy) row.flags.push_back(Flag::noisy);
     if (clocks.throttled) row.flags.push_back(Flag::throttled);
+    // Samples that all hold another process's turn agree with each other, so they would not look noisy.
+    if (4 * rounds_that_waited >= samples[i].size()) row.flags.push_back(Flag::disturbed);
     if (entrants[i].variant->cycle_count) count_cycles(workspace, entrants[i]);
   }
 }
@@ -116,8 +118,8 @@ Stopwatch::Batch Timer::sampler(const Experiment& experiment, const Workspace& w
   };
 }
 
-std::vector<std::vector<double>> Timer::sample(std::span<const Stopwatch::Batch> samplers,
-                                               std::span<const Schedule> schedules) {
+Timer::Samples Timer::sample(std::span<const Stopwatch::Batch> samplers,
+                             std::span<const Schedule> schedules) {
   std::vector<std::vector<double>> samples(samplers.size());
   double spent_us = 0;
   const auto take_round = [&] {
@@ -135,8 +137,12 @@ std::vector<std::vector<double>> Timer::sample(std::span<const Stopwatch::Batch>
   for (std::vector<double>& times : samples) times.clear();
   spent_us = 0;
 
-  while (!has_enough_samples(samples, spent_us)) take_round();
-  return samples;
+  size_t rounds_that_waited = 0;
+  while (!has_enough_samples(samples, spent_us)) {
+    take_round();
+    if (executor_.stopwatch()->has_to_wait()) ++rounds_that_waited;
+  }
+  return {samples, rounds_that_waited};
 }
 
 void Timer::count_cycles(const Workspace& workspace, const Entrant& entrant) {

@@ -31,14 +31,18 @@ class Timer {
   void time(const Experiment& experiment, std::span<const Entrant> entrants);
 
  private:
+  struct Samples {
+    std::vector<std::vector<double>> times;  // of each variant
+    size_t rounds_that_waited = 0;
+  };
+
   std::vector<Workload> calibrate(const Experiment& experiment, std::span<const Entrant> entrants);
   uint64_t most_copies(const Experiment& experiment);
   Workspace lay_out(const Experiment& experiment, std::span<const Entrant> entrants,
                     std::span<const Schedule> schedules);
   Stopwatch::Batch sampler(const Experiment& experiment, const Workspace& workspace, const Variant& variant,
                            const Schedule& schedule);
-  std::vector<std::vector<double>> sample(std::span<const Stopwatch::Batch> samplers,
-                                          std::span<const Schedule> schedules);
+  Samples sample(std::span<const Stopwatch::Batch> samplers, std::span<const Schedule> schedules);
   void count_cycles(const Workspace& workspace, const Entrant& entrant);
 
   Executor& executor_;

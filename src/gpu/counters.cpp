@@ -111,28 +111,21 @@ class Counters::Profiler {
                .pHostObject = host_, .configImageSize = config_.size(), .pConfigImage = config_.data());
   }
 
-  Image collect(const std::function<void()>& reset, const std::function<void()>& run) {
-    const Owned<CUpti_RangeProfiler_Object*> attached(
-        CUPTI_CALL(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
-            .pRangeProfilerObject,
-        [](CUpti_RangeProfiler_Object* object) {
-          CUpti_RangeProfiler_Disable_Params params{CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE, nullptr,
-                                                    object};
-          GPUMEM_FUNCTION(cupti(), cuptiRangeProfilerDisable)(&params);
-        });
-    CUpti_RangeProfiler_Object* object = attached.get();
+  const Image& collect(const std::function<void()>& reset, const std::function<void()>& run) {
+    if (!attached_) attached_ = attach();
+    CUpti_RangeProfiler_Object* object = attached_.get();
 
-    Image data(CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
-                          .pRangeProfilerObject = object, .pMetricNames = metrics_.data(),
-                          .numMetrics = metrics_.size(), .maxNumOfRanges = kMostKernels,
-                          .maxNumRangeTreeNodes = kMostKernels)
-                   .counterDataSize);
+    data_.resize(CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize,
+                            CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = object,
+                            .pMetricNames = metrics_.data(), .numMetrics = metrics_.size(),
+                            .maxNumOfRanges = kMostKernels, .maxNumRangeTreeNodes = kMostKernels)
+                     .counterDataSize);
     CUPTI_CALL(cuptiRangeProfilerCounterDataImageInitialize,
                CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = object,
-               .counterDataSize = data.size(), .pCounterData = data.data());
+               .counterDataSize = data_.size(), .pCounterData = data_.data());
     CUPTI_CALL(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
                .pRangeProfilerObject = object, .configSize = config_.size(), .pConfig = config_.data(),
-               .counterDataImageSize = data.size(), .pCounterDataImage = data.data(),
+               .counterDataImageSize = data_.size(), .pCounterDataImage = data_.data(),
                .range = CUPTI_AutoRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = kMostKernels,
                .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
 
@@ -146,8 +139,10 @@ class Counters::Profiler {
     }
     CUPTI_CALL(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
                .pRangeProfilerObject = object);
-    return data;
+    return data_;
   }
+
+  void detach() { attached_.reset(); }
 
   // Each counter's sum over the kernels that ran. A counter that the chip could not collect is left out.
   std::map<std::string, double> totals(const Image& data) {
@@ -170,6 +165,16 @@ class Counters::Profiler {
   }
 
  private:
+  Owned<CUpti_RangeProfiler_Object*> attach() const {
+    return {CUPTI_CALL(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
+                .pRangeProfilerObject,
+            [](CUpti_RangeProfiler_Object* object) {
+              CUpti_RangeProfiler_Disable_Params params{CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE,
+                                                        nullptr, object};
+              GPUMEM_FUNCTION(cupti(), cuptiRangeProfilerDisable)(&params);
+            }};
+  }
+
   void choose_metrics() {
     std::set<std::string> wanted{kGlobalLoadHits};
     for (const auto& [figure, counters] : figures()) wanted.insert(counters.begin(), counters.end());
@@ -187,6 +192,8 @@ class Counters::Profiler {
   std::vector<std::string> sum_names_;
   std::vector<const char*> metrics_;
   Image config_;
+  Image data_;  // the profiler may hold on to it while it is attached
+  Owned<CUpti_RangeProfiler_Object*> attached_;
 };
 
 Counters::Counters(int device_index) : profiler_(std::make_unique<Profiler>(device_index)) {}
@@ -212,7 +219,10 @@ Traffic Counters::count(const std::function<void()>& reset, const std::function<
 
 namespace gpumem::gpu {
 
-class Counters::Profiler {};
+class Counters::Profiler {
+ public:
+  void detach() {}
+};
 
 Counters::Counters(int /*device_index*/) {
   throw Unsupported(
@@ -226,5 +236,7 @@ Traffic Counters::count(const std::function<void()>& /*reset*/, const std::funct
 }  // namespace gpumem::gpu
 
 #endif
+
+void gpumem::gpu::Counters::detach() { profiler_->detach(); }
 
 gpumem::gpu::Counters::~Counters() = default;

@@ -7,7 +7,7 @@
 
 namespace gpumem::gpu {
 
-// Hardware counters, through CUPTI's range profiler. It is attached only while it counts.
+// Hardware counters, through CUPTI's range profiler.
 class Counters {
  public:
   // Throws Unsupported, saying why counters cannot be had and how to allow them.
@@ -16,6 +16,9 @@ class Counters {
 
   // Calls `reset`, uncounted, and then `run`, as many times as the counters need passes.
   Traffic count(const std::function<void()>& reset, const std::function<void()>& run);
+
+  // The profiler stays attached from one count to the next, since attaching takes longer than counting.
+  void detach();
 
  private:
   class Profiler;

@@ -18,7 +18,7 @@ class GpuExecutor final : public Executor {
   explicit GpuExecutor(const Device& device)
       : device_(device), stream_(device), memory_(stream_, device), stopwatch_(stream_, device.uuid) {
     try {
-      stream_.load(Launch{embedded_module("verify"), "nothing"});
+      stream_.load(empty_launch());
     } catch (const Unsupported& reason) {
       throw NoGpuError(
           fmt::format("{}\nFor machine code that suits {}, build with -DGPUMEM_ARCHITECTURES={}.",
@@ -38,7 +38,10 @@ class GpuExecutor final : public Executor {
 
   void label(const std::string& name) override { stream_.set_label(name); }
 
-  Stopwatch* stopwatch() override { return is_instrumented() ? nullptr : &stopwatch_; }
+  Stopwatch* stopwatch() override {
+    if (counters_) counters_->detach();  // nothing is timed under a profiler
+    return is_instrumented() ? nullptr : &stopwatch_;
+  }
 
   Traffic count(const Work& work, const Bindings& bindings, const std::function<void()>& reset) override {
     if (is_instrumented()) throw Unsupported("another tool is attached to this process");

@@ -1,6 +1,7 @@
 #include "gpu/graph_stopwatch.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "gpu/nvml.hpp"
 
@@ -65,11 +66,22 @@ Stopwatch::Batch GraphStopwatch::timed(Enqueue enqueue) {
 double GraphStopwatch::launch_cost_us() {
   if (!launch_cost_us_) {
     constexpr size_t kLaunches = 64;
-    const Batch batch =
-        prepare(Launch{embedded_module("verify"), "nothing"}, std::vector<Bindings>(kLaunches), 0);
+    const Batch batch = prepare(empty_launch(), std::vector<Bindings>(kLaunches), 0);
     launch_cost_us_ = std::min({batch(), batch(), batch()}) / kLaunches;
   }
   return *launch_cost_us_;
+}
+
+// A round trip takes some 10 µs, and a process's turn about 2 ms. The host alone seldom delays two trips in a
+// row.
+bool GraphStopwatch::has_to_wait() {
+  const auto is_slow = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    stream_.enqueue(empty_launch(), {});
+    stream_.wait();
+    return std::chrono::steady_clock::now() - start > std::chrono::microseconds(500);
+  };
+  return is_slow() && is_slow();
 }
 
 Clocks GraphStopwatch::clocks() { return read_clocks(uuid_); }

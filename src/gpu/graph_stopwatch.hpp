@@ -14,6 +14,7 @@ class GraphStopwatch final : public Stopwatch {
 
   Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
   double launch_cost_us() override;
+  bool has_to_wait() override;
   Clocks clocks() override;
 
  private:

@@ -11,6 +11,8 @@
 
 namespace gpumem::gpu {
 
+inline Launch empty_launch() { return {embedded_module("verify"), "nothing"}; }
+
 // A card's context and its one stream: turns work, which is plain data, into driver calls.
 class Stream {
  public:

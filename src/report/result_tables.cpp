@@ -32,6 +32,8 @@ constexpr std::array kMarks{
     FlagMark{'L', "an empty launch takes a quarter of this time or more; --set a larger size"},
     FlagMark{'N', "the samples disagree by more than 2%; is something else using the card?"},
     FlagMark{'T', "the card lowered its clocks for power or heat"},
+    FlagMark{'D',
+             "another process is using the card, so times may hold its work too; run again when it is free"},
     FlagMark{'S', "registers spill to local memory, which a trace does not count"}};
 
 template <class T>
@@ -95,7 +97,7 @@ std::vector<Figure> resource_figures() {
       {{"local", true}, [=](const Row& row) { return unless_zero(row.resources.local_bytes); }},
       {{"occ", true},
        [](const Row& row) {
-         return Cell{row.resources.occupancy ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy) : ""};
+         return Cell{row.resources.occupancy && !row.cycles ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy) : ""};
        }},
   };
 }
@@ -219,7 +221,7 @@ std::vector<Table> tables_of_like_rows(Rows rows) {
   const bool counts = std::ranges::any_of(rows, is_counted);
   if (!counts || std::ranges::any_of(rows, is_timed)) {
     std::vector<Figure> figures = time_figures(rows);
-    // One block that times itself says nothing of occupancy.
+    // These are the same in every row of a measured request.
     if (!rows.front().predicted_cycles) std::ranges::copy(resource_figures(), std::back_inserter(figures));
     figures.push_back({{""}, marks});
     tables.push_back(figure_table(rows, figures, true));
@@ -294,7 +296,7 @@ std::vector<std::string> legend_of(Rows rows) {
   }
   for (size_t i = 0; i < kMarks.size(); ++i) {
     const auto flag = static_cast<Flag>(i);
-    if (std::ranges::any_of(rows, [&](const Row& row) { return std::ranges::count(row.flags, flag) > 0; })) {
+    if (std::ranges::any_of(rows, [&](const Row& row) { return row.has(flag); })) {
       legend.push_back(fmt::format("{} {}: {}", kMarks[i].letter, name_of(flag), kMarks[i].meaning));
     }
   }

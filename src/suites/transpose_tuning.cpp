@@ -48,10 +48,17 @@ struct Cover {
 
   uint64_t tiles() const { return down * across; }
 
+  // Long bands write long runs. Where a tall matrix's rows are short and share sectors between tiles, it pays
+  // more to read whole rows at about the same time.
   Tiling tiling(const Problem& problem) const {
-    return {static_cast<int64_t>(problem.rows), static_cast<int64_t>(problem.cols),
-            static_cast<uint32_t>(down),        static_cast<uint32_t>(across),
-            static_cast<int32_t>(tile_cols),    static_cast<int32_t>(problem.halo())};
+    const uint32_t band = !problem.is_aligned() && across <= 64 && down > 256 ? 16 : 256;
+    return {static_cast<int64_t>(problem.rows),
+            static_cast<int64_t>(problem.cols),
+            static_cast<uint32_t>(down),
+            static_cast<uint32_t>(across),
+            band,
+            static_cast<int32_t>(tile_cols),
+            static_cast<int32_t>(problem.halo())};
   }
 };
 

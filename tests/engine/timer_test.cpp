@@ -75,6 +75,16 @@ TEST_F(Timing, ShortAndThrottledLaunchesAreFlagged) {
   EXPECT_THAT(run(doubling_experiment({"a"}))[0].flags, ElementsAre(Flag::launch_bound, Flag::throttled));
 }
 
+TEST_F(Timing, ABusyNeighbourIsFlaggedAndCostsTheSpeedupButAMomentsWaitDoesNot) {
+  steady("a", 100);
+  executor.waits = [](size_t samples) { return samples % 2 == 0; };
+  const Row row = run(doubling_experiment({"a"}))[0];
+  EXPECT_THAT(row.flags, ElementsAre(Flag::disturbed));
+  EXPECT_TRUE(row.time_us && !row.speedup);
+  executor.waits = [](size_t samples) { return samples % 10 == 0; };
+  EXPECT_TRUE(run(doubling_experiment({"a"}))[0].speedup);
+}
+
 TEST_F(Timing, ColdLaunchesRotateThroughSeveralTimesL2OfTheSameData) {
   steady("a", 100);
   const Row row = run(doubling_experiment({"a"}))[0];

@@ -41,6 +41,7 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
   Stopwatch* stopwatch() override { return this; }
   Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
   double launch_cost_us() override { return 1; }
+  bool has_to_wait() override { return waits(sampled.size()); }
   Clocks clocks() override { return scripted_clocks; }
 
   // 1000 GB/s at the pins.
@@ -51,6 +52,7 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
               .memory_clock_mhz = 4000,
               .memory_bus_bits = 1000};
   Clocks scripted_clocks{.sm_mhz = 1500};
+  std::function<bool(size_t samples_so_far)> waits = [](size_t) { return false; };
   std::map<std::string, Kernel> kernels;
 
   std::vector<PreparedBatch> batches;
