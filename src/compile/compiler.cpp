@@ -123,7 +123,7 @@ class Build {
 
 }  // namespace
 
-Compiler::Compiler(std::set<Source> sources) : sources_(sources.begin(), sources.end()) {
+Compiler::Compiler(const std::set<Source>& sources) : sources_(sources.begin(), sources.end()) {
   if (sources_.size() > kMostSources) {
     throw InputError(fmt::format("the run would compile {} times, past the limit of {}; sweep fewer defines",
                                  sources_.size(), kMostSources));

@@ -15,7 +15,7 @@ class Compiler {
  public:
   static constexpr size_t kMostSources = 500;
 
-  explicit Compiler(std::set<Source> sources);
+  explicit Compiler(const std::set<Source>& sources);
   ~Compiler();
   Compiler(const Compiler&) = delete;
   Compiler& operator=(const Compiler&) = delete;

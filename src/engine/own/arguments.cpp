@@ -125,8 +125,8 @@ class ArgumentReader {
 
   void check_pointer(const Value& value, const Field& field) const {
     const Buffer& buffer = buffers_[value.buffer->index];
-    if (field.kind != Field::Kind::pointer &&
-        !(field.kind == Field::Kind::untyped && field.type == DType::u64)) {
+    const bool may_be_pointer = field.kind == Field::Kind::untyped && field.type == DType::u64;
+    if (field.kind != Field::Kind::pointer && !may_be_pointer) {
       value.node.fail(fmt::format("'{}' is a buffer, but the kernel takes a number here", buffer.name));
     }
     // Integers of any size may carry any bits, but another type's bits as floats are noise and NaNs.

@@ -15,6 +15,7 @@ bool can_take_half_a_register(const ptx::Statement& statement) {
 
 std::vector<Uses> uses_of_registers(const LinkedFunction& function) {
   std::vector<Uses> uses;
+  uses.reserve(function.body.registers.size());
   for (const ptx::Type type : function.body.registers) uses.push_back({.stays_narrow = type.bytes() == 2});
   for (const BasicBlock& block : function.blocks) {
     for (const ptx::Statement& statement : block) {

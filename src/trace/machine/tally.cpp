@@ -79,8 +79,9 @@ Traffic Tally::traffic(const Program& program,
                                name_of(column.op), sum.requests, sum.actual, sum.ideal, sum.worst_excess});
     }
   }
-  std::ranges::stable_sort(traffic.lines, std::greater{}, [](const LineTraffic& line) {
-    return std::pair(static_cast<int64_t>(line.actual - line.ideal), line.actual);
+  std::ranges::sort(traffic.lines, {}, [](const LineTraffic& line) {
+    return std::tuple(static_cast<int64_t>(line.ideal - line.actual), ~line.actual, line.file, line.line,
+                      line.space, line.op);
   });
   return traffic;
 }
