@@ -24,7 +24,7 @@ template <class T>
 __device__ uint64_t digest(T value) {
   if constexpr (std::is_floating_point_v<T>) value = value != value ? 0.125F : value;
   uint64_t bits = 0;
-  memcpy(&bits, &value, sizeof value);
+  memcpy(&bits, static_cast<const void*>(&value), sizeof value);
   return hash(bits, threadIdx.x);
 }
 
