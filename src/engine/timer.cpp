@@ -81,7 +81,8 @@ uint64_t Timer::most_copies(const Experiment& experiment) {
     return Workspace::bytes_needed(experiment, {std::vector(experiment.buffers.size(), copies)});
   };
   const uint64_t room = std::min(executor_.memory().capacity(), kLargestRotation);
-  return room < bytes_for(2) ? 1 : (room - bytes_for(0)) / std::max<uint64_t>(bytes_for(1) - bytes_for(0), 1);
+  if (room < bytes_for(3)) return room < bytes_for(2) ? 1 : 2;
+  return (room - bytes_for(0)) / std::max<uint64_t>(bytes_for(4) - bytes_for(3), 1);
 }
 
 // Each buffer gets as many copies as any variant that uses it rotates through.

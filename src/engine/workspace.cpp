@@ -10,12 +10,15 @@
 namespace gpumem {
 namespace {
 
-uint64_t pitch(const Buffer& buffer, const Workspace::Shape& shape) {
-  return round_up(buffer.bytes() + shape.gap, kArenaAlignment);
+// Copies a power of two apart would all fall on the same slices of L2, and which those are differs from process to
+// process. An odd pitch spreads them.
+uint64_t pitch(const Experiment& experiment, const Workspace::Shape& shape, size_t buffer) {
+  const uint64_t least = round_up(experiment.buffers[buffer].bytes() + shape.gap, kArenaAlignment);
+  return shape.copies[buffer] > 2 ? least | kArenaAlignment : least;
 }
 
 uint64_t extent(const Experiment& experiment, const Workspace::Shape& shape, size_t buffer) {
-  return shape.gap + shape.copies[buffer] * pitch(experiment.buffers[buffer], shape);
+  return shape.gap + shape.copies[buffer] * pitch(experiment, shape, buffer);
 }
 
 }  // namespace
@@ -42,8 +45,7 @@ Workspace::Workspace(const Experiment& experiment, Shape shape, Memory& memory, 
 }
 
 Region Workspace::region(size_t buffer, uint64_t copy) const {
-  const Buffer& described = experiment_.buffers[buffer];
-  return {starts_[buffer] + copy * pitch(described, shape_), described.bytes()};
+  return {starts_[buffer] + copy * pitch(experiment_, shape_, buffer), experiment_.buffers[buffer].bytes()};
 }
 
 Bindings Workspace::bindings(uint64_t copy) const {
