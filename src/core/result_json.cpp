@@ -222,6 +222,16 @@ class Reader {
   const Json& object_;
 };
 
+// Reports divide by times and speedups.
+void check_estimate(const char* name, const std::optional<Estimate>& estimate) {
+  constexpr double kLeast = 1e-15, kMost = 1e15;
+  if (!estimate) return;
+  for (const double figure : {estimate->value, estimate->low, estimate->high}) {
+    if (figure < kLeast || figure > kMost)
+      throw InputError(fmt::format("a row's {} holds {}, which no run measures", name, figure));
+  }
+}
+
 // Copying a Json recurses, and parsing copies.
 void check_nesting(std::string_view text) {
   constexpr int kDeepest = 64;
@@ -281,6 +291,8 @@ Results parse_results(std::string_view text) {
   }
   if (results.rows.empty()) throw InputError("it holds no result rows");
   for (const Row& row : results.rows) {
+    check_estimate("time_us", row.time_us);
+    check_estimate("speedup", row.speedup);
     const auto is_its = [&](const Summary& summary) {
       return summary.suite == row.suite && summary.gpu == row.gpu;
     };

@@ -9,6 +9,7 @@
 #include "core/result_json.hpp"
 #include "core/text.hpp"
 #include "report/results.hpp"
+#include "support/errors.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {
@@ -94,6 +95,16 @@ TEST(RoundTrip, JsonGivesBackWhatWasWritten) {
       const Row& row = read.rows.at(i);
       EXPECT_EQ(std::tie(row.params, row.note), std::tie(written.rows[i].params, written.rows[i].note));
       expect_near(&row.time_us.value(), written.rows[i].time_us);
+    }
+  }
+}
+
+TEST(RoundTrip, AFigureThatWouldPrintAsNanIsRefused) {
+  for (const auto member : {&Row::time_us, &Row::speedup}) {
+    for (const Estimate estimate : {Estimate{0, 0, 0}, Estimate{1, 1, 1e308}, Estimate{1e-320, 1, 1}}) {
+      Results results = RandomResults(1).make();
+      results.rows[0].*member = estimate;
+      EXPECT_REJECTED(parse_results(report::to_json(results)), "which no run measures");
     }
   }
 }
