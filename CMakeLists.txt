@@ -51,8 +51,7 @@ target_compile_options(gpumem_trace PRIVATE -fno-math-errno -fno-trapping-math) 
 
 add_executable(gpumem src/cli/main.cpp)
 target_link_libraries(gpumem PRIVATE gpumem_cli)
-# Where cuBLAS and CUPTI are looked for when the loader does not know them.
-set_target_properties(gpumem PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR};${cupti_dir}/lib64")
+include(cmake/Install.cmake)
 
 add_executable(trace_speed EXCLUDE_FROM_ALL bench/trace_speed.cpp)
 target_link_libraries(trace_speed PRIVATE gpumem_trace)

@@ -2,7 +2,7 @@
 include(FetchContent)
 
 find_package(CUDAToolkit 12 REQUIRED)
-set(cupti_dir ${CUDAToolkit_BIN_DIR}/../extras/CUPTI) # where some installers keep it
+get_filename_component(cupti_dir ${CUDAToolkit_BIN_DIR}/../extras/CUPTI ABSOLUTE) # where some installers keep it
 find_package(Threads REQUIRED)
 
 macro(gpumem_dependency package oldest repository tag)
@@ -14,10 +14,16 @@ macro(gpumem_dependency package oldest repository tag)
   endif()
 endmacro()
 
+# What is fetched stays out of the install, and its headers out of the warnings.
+set(FMT_INSTALL OFF)
+set(CLI11_INSTALL OFF)
+set(INSTALL_GTEST OFF)
+set(FMT_SYSTEM_HEADERS ON)
+set(JSON_SystemInclude ON)
+
 gpumem_dependency(fmt 8.1 fmtlib/fmt 10.2.1)
 gpumem_dependency(nlohmann_json 3.10 nlohmann/json v3.11.3)
 gpumem_dependency(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
 if(GPUMEM_TESTS)
-  set(INSTALL_GTEST OFF)
   gpumem_dependency(GTest 1.11 google/googletest v1.14.0)
 endif()

@@ -1,13 +1,17 @@
 # Device code is never linked. nvcc turns each .cu file into a fat binary and PTX, and the assembler embeds both.
 
-set(GPUMEM_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING "Compute capabilities to build machine code for")
+set(usual_architectures 75 80 86 89 90 100 120)
+set(GPUMEM_ARCHITECTURES "${usual_architectures}" CACHE STRING "Compute capabilities to build machine code for")
 
 execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known_architectures
                 COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[0-9]+" known_architectures ${known_architectures})
 set(gpumem_gencode -gencode=arch=compute_90,code=compute_90) # cards newer than the list compile this PTX
 foreach(sm IN LISTS GPUMEM_ARCHITECTURES)
-  if(known_architectures MATCHES "sm_${sm}\n")
+  if(sm IN_LIST known_architectures)
     list(APPEND gpumem_gencode -gencode=arch=compute_${sm},code=sm_${sm})
+  elseif(NOT sm IN_LIST usual_architectures) # older toolkits lack the last of those
+    message(FATAL_ERROR "GPUMEM_ARCHITECTURES has '${sm}', and this nvcc knows ${known_architectures}")
   endif()
 endforeach()
 

@@ -14,7 +14,10 @@ list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
 add_executable(host_tests ${host_sources})
 target_link_libraries(host_tests PRIVATE test_support)
 gpumem_embed_kernels(host_tests trace/kernels trace_test_kernels PTX_ONLY)
-gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_test(NAME Install.RunsWhereverItIsPut
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
 
 add_library(fake_driver SHARED cli/fake_driver/libcuda.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY fake_driver)
@@ -25,3 +28,4 @@ file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card)
+
