@@ -3,6 +3,7 @@ project(gpumem VERSION 0.1.0 DESCRIPTION "GPU memory-pattern microbenchmarks" LA
 
 option(GPUMEM_TESTS "Build the tests" ON)
 option(GPUMEM_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUMEM_SANITIZE "Build with ASan and UBSan, and build the fuzzers; needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -19,6 +20,11 @@ include(cmake/Kernels.cmake)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GPUMEM_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # GCC bug 105329: a false alarm on "text" + std::string
+endif()
+if(GPUMEM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -gline-tables-only
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 # Each folder of src/ is one library. Its arguments are what it may depend on.

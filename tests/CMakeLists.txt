@@ -29,3 +29,18 @@ add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card)
 
+if(GPUMEM_SANITIZE)
+  target_compile_options(fake_driver PRIVATE -fno-sanitize=function) # it says int for CUresult
+
+  # Coverage steers a fuzzer. The interpreter goes without, since it would slow every test.
+  foreach(layer core model compare report suites engine)
+    target_compile_options(gpumem_${layer} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  file(GLOB harnesses CONFIGURE_DEPENDS fuzz/*.cpp)
+  foreach(harness IN LISTS harnesses)
+    get_filename_component(name ${harness} NAME_WE)
+    add_executable(fuzz_${name} ${harness})
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${name} PRIVATE gpumem_cli -fsanitize=fuzzer)
+  endforeach()
+endif()

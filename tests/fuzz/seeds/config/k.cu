@@ -1,0 +1,1 @@
+// The source that own.json names. Nothing compiles it.
