@@ -29,7 +29,8 @@ class ConfigSchema : public ::testing::Test {
 
   // Empty if gpumem takes the config.
   std::string refusal(const json& config) const try {
-    Planner(read_config(scratch.write("config.json", config.dump())), nominal_device());
+    const Config read = read_config(scratch.write("config.json", config.dump()));
+    const Planner planner(read, nominal_device());
     return "";
   } catch (const InputError& error) {
     return error.what();
