@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times PyTorch's or JAX's transpose: frameworks.py torch|jax DTYPE:ROWSxCOLS... prints each one's µs."""
 
 import importlib

@@ -67,7 +67,12 @@ def cpu_seconds(command: list[str]) -> float:
 
 def main(gpumem: str) -> None:
     template = template_row(gpumem)
-    cases = [("compare", 2, 25_000), ("compare", 2, 100_000), ("compare", 2, 200_000), ("outliers", 1000, 200)]
+    cases = [
+        ("compare", 2, 25_000),
+        ("compare", 2, 100_000),
+        ("compare", 2, 200_000),
+        ("outliers", 1000, 200),
+    ]
     for command, files, count in cases:
         with tempfile.TemporaryDirectory() as folder:
             for card in range(files):
@@ -78,7 +83,9 @@ def main(gpumem: str) -> None:
                 paths = sorted(Path(folder).glob(f"*.{suffix}"))
                 seconds = min(cpu_seconds([gpumem, command, *map(str, paths)]) for _ in range(3))
                 megabytes = sum(path.stat().st_size for path in paths) / 1e6
-                print(f"{command}: {files} {suffix} files of {count} rows, {megabytes:.0f} MB: {seconds:.2f} s")
+                print(
+                    f"{command}: {files} {suffix} files of {count} rows, {megabytes:.0f} MB: {seconds:.2f} s"
+                )
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@
 namespace gpumem {
 namespace {
 
-// Copies a power of two apart would all fall on the same slices of L2, and which those are differs from process to
-// process. An odd pitch spreads them.
+// Copies a power of two apart would all fall on the same slices of L2, and which those are differs from
+// process to process. An odd pitch spreads them.
 uint64_t pitch(const Experiment& experiment, const Workspace::Shape& shape, size_t buffer) {
   const uint64_t least = round_up(experiment.buffers[buffer].bytes() + shape.gap, kArenaAlignment);
   return shape.copies[buffer] > 2 ? least | kArenaAlignment : least;

@@ -97,7 +97,9 @@ std::vector<Figure> resource_figures() {
       {{"local", true}, [=](const Row& row) { return unless_zero(row.resources.local_bytes); }},
       {{"occ", true},
        [](const Row& row) {
-         return Cell{row.resources.occupancy && !row.cycles ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy) : ""};
+         return Cell{row.resources.occupancy && !row.cycles
+                         ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy)
+                         : ""};
        }},
   };
 }
