@@ -51,14 +51,14 @@ __device__ T left_by(T value, Act act) {
 }
 
 __global__ void intrinsic(unsigned long long* sum, int which) {
-  const Three<uint32_t> u;
-  const Three<int> i;
-  const Three<unsigned long long> w;
-  const Three<long long> l;
-  const Three<float> f;
-  const Three<double> d;
-  const Three<__half2> h;
-  const Three<__nv_bfloat162> g;
+  const Three<uint32_t> u{};
+  const Three<int> i{};
+  const Three<unsigned long long> w{};
+  const Three<long long> l{};
+  const Three<float> f{};
+  const Three<double> d{};
+  const Three<__half2> h{};
+  const Three<__nv_bfloat162> g{};
 #define CASE(expected, ...) \
   if (which-- == 0) atomicAdd(sum, digest(__VA_ARGS__));
   FOR_EACH_INTRINSIC(CASE)
