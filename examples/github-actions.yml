@@ -10,21 +10,19 @@ env:
 
 jobs:
   gate:
-    # Code from a fork never reaches the self-hosted runner.
-    if: github.event.pull_request.head.repo.full_name == github.repository
     strategy:
       fail-fast: false
       matrix:
-        include:
-          # Exact counts of sectors and bank conflicts, with no GPU.
-          - { name: counts, runner: ubuntu-latest, command: trace --blocks all, docker: --init }
-          # Times, on a runner that does one job at a time.
-          - { name: times, runner: [self-hosted, gpu], command: run, docker: --gpus all }
+        # counts: exact sectors and bank conflicts, with no GPU. times: on a runner that does one job at a time,
+        # which code from a fork must never reach.
+        name: ${{ fromJSON(github.event.pull_request.head.repo.full_name != github.repository && '["counts"]' || '["counts", "times"]') }}
     name: ${{ matrix.name }}
-    runs-on: ${{ matrix.runner }}
+    runs-on: ${{ matrix.name == 'times' && fromJSON('["self-hosted", "gpu"]') || 'ubuntu-latest' }}
+    env:
+      COMMAND: ${{ matrix.name == 'times' && 'run' || 'trace --blocks all' }}
     container:
       image: nvidia/cuda:13.0.0-devel-ubuntu24.04
-      options: ${{ matrix.docker }}
+      options: ${{ matrix.name == 'times' && '--gpus all' || '--init' }}
     steps:
       - uses: actions/checkout@v4
         with: { path: head }
@@ -39,8 +37,8 @@ jobs:
       - name: Measure
         run: |
           rm -f base.json head.json
-          head/build/gpumem ${{ matrix.command }} --config "base/$CONFIG" --json base.json || [ $? -eq 1 ]
-          head/build/gpumem ${{ matrix.command }} --config "head/$CONFIG" --json head.json --html head.html
+          head/build/gpumem ${{ env.COMMAND }} --config "base/$CONFIG" --json base.json || [ $? -eq 1 ]
+          head/build/gpumem ${{ env.COMMAND }} --config "head/$CONFIG" --json head.json --html head.html
 
       - name: Compare
         if: ${{ !cancelled() }}

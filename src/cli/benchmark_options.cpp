@@ -108,7 +108,8 @@ ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand
   outputs.check(results, config.files);
   const Planner planner(config, stand_in);
   if (dry_run) {
-    write_output("-", describe_plan(planner.plan(stand_in), config.settings));
+    const std::string plan = describe_plan(planner.plan(stand_in), config.settings);
+    outputs.takes_stdout() ? fmt::print(stderr, "{}", plan) : write_output("-", plan);
     return ExitStatus::ok;
   }
 

@@ -35,8 +35,10 @@ ExitStatus list(const std::vector<std::string>& names) {
   std::ranges::transform(names, std::back_inserter(suites), catalog_suite);
   std::string text;
   for (const SuitePtr& suite : suites) text += describe(*suite, stdout_style());
-  write_output(
-      "-", text + "Defaults are in brackets. Default sizes follow the card; these are for 50 MiB of L2.\n");
+  write_output("-",
+               text +
+                   "Defaults are in brackets. Default sizes follow the card; these are for 50 MiB of L2.\n"
+                   "A trace has smaller ones, which 'gpumem trace --dry-run' shows.\n");
   return ExitStatus::ok;
 }
 

@@ -50,6 +50,10 @@ std::vector<Option> Outputs::options() {
   return options;
 }
 
+bool Outputs::takes_stdout() const {
+  return std::ranges::count(formats_, "-", [](const Format& format) { return format.path.value_or(""); }) > 0;
+}
+
 void Outputs::check(const Results& results, const std::vector<std::string>& inputs) const {
   check_destinations(destinations(results, {}), inputs);
 }

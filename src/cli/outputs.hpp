@@ -23,6 +23,8 @@ class Outputs {
 
   std::vector<Option> options();
 
+  bool takes_stdout() const;
+
   // Needs only the host and the cards of `results`.
   void check(const Results& results, const std::vector<std::string>& inputs) const;
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdio>
 #include <memory>
 
 #include "cli/benchmark_options.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 struct TraceOptions : BenchmarkOptions {
   std::optional<std::string> blocks, budget, sm;
+  std::optional<std::string> cache, device;
+  bool counters = false;
 };
 
 uint64_t parse_blocks(const std::string& text) {
@@ -51,6 +54,10 @@ ExitStatus run(const TraceOptions& options) {
   Config config = options.config();
   config.settings.traced = true;
 
+  if (options.cache) located("--cache", [&] { return parse_cache(*options.cache); });
+  if (options.cache || options.device || options.counters)
+    std::fputs("gpumem: --cache, --device and --counters mean nothing to a trace\n", stderr);
+
   trace::Options tracing;
   tracing.device = located("--sm", [&] { return traced_device(options.sm.value_or("90")); });
   if (options.blocks) tracing.blocks = located("--blocks", [&] { return parse_blocks(*options.blocks); });
@@ -81,6 +88,9 @@ Command trace_command() {
            &options->budget},
           {"--sm", "N", "The compute capability that sets own kernels' PTX and the shared limit (90)",
            &options->sm},
+          {"--cache", "cold|warm", "Taken as by run, and ignored", &options->cache},
+          {"--device", "N|all", "Likewise", &options->device},
+          {"--counters", "", "Likewise", &options->counters},
       }),
       .run = [options] { return run(*options); },
   };

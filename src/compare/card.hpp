@@ -32,6 +32,7 @@ struct Record {
   Status status = Status::ok;
   std::string note;
   bool estimated = false;
+  bool disturbed = false;
   bool failed_gate = false;
   bool required = true;  // of a card that is judged against this one
   std::vector<Figure> figures;

@@ -139,8 +139,7 @@ class RowScanner {
       Member& member = last_row_[position++];
       if (member.name.data() != name.data()) member = {name, find_column(name)};
       if (!member.column) return json_.skip();
-      const bool is_object = member.column == Column("params").index && json_.peek() == '{';
-      cells.text[*member.column] = is_object ? params() : json_.scalar();
+      cells.text[*member.column] = value_in(*member.column);
     };
     json_.members(visit, [&] {
       return (position < last_row_.size() ? last_row_[position] : last_row_.emplace_back()).name;
@@ -154,6 +153,18 @@ class RowScanner {
     std::optional<size_t> column;
   };
 
+  std::string_view value_in(size_t column) {
+    if (column == Column("params").index && json_.peek() == '{') return params();
+    if (column == Column("flags").index && json_.peek() == '[') return flags();
+    return json_.scalar();
+  }
+
+  std::string_view flags() {
+    flags_.clear();
+    json_.elements([&] { flags_.append(json_.scalar()).append(" "); });
+    return flags_;
+  }
+
   std::string_view params() {
     params_.clear();
     json_.members([&](std::string_view name) {
@@ -164,7 +175,7 @@ class RowScanner {
 
   JsonCursor& json_;
   std::vector<Member> last_row_;  // the next nearly always has the same names in the same order
-  std::string params_;
+  std::string params_, flags_;
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ class Judge {
       : metrics_(metrics), rules_(rules), same_model_(same_model) {}
 
   Judgement added(const Record& row) const {
+    if (row.is_failure())
+      return {.row = &row, .verdict = Verdict::broken, .fails = true, .note = "new, and " + state_of(row)};
     return {.row = &row, .verdict = Verdict::added, .note = row.severity() > 0 ? state_of(row) : ""};
   }
 
@@ -83,6 +85,14 @@ class Judge {
     judgement.fails =
         judgement.verdict == Verdict::slower || (judgement.verdict == Verdict::inconclusive &&
                                                  judgement.loss_percent() > 0 && !rules_.allow_inconclusive);
+    // A disturbed time can only be too long: it may fake a slowdown, or in the old run hide one.
+    const bool in_doubt = judgement.verdict == Verdict::slower ? after.disturbed : before.disturbed;
+    if (in_doubt && metric->kind != Metric::Kind::count) {
+      judgement.note = fmt::format("another process was using the card in the {} run",
+                                   judgement.verdict == Verdict::slower ? "new" : "old");
+      judgement.verdict = Verdict::inconclusive;
+      judgement.fails = !rules_.allow_inconclusive;
+    }
     return judgement;
   }
 

@@ -10,6 +10,7 @@ Record median_row(std::vector<const Record*> rows) {
   std::ranges::nth_element(rows, middle, {}, &Record::severity);
   Record median = **middle;
   median.figures.clear();
+  median.disturbed = false;
   for (const Metric& metric : kMetrics) {
     std::vector<double> values;
     for (const Record* row : rows) {

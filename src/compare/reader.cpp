@@ -95,6 +95,7 @@ class CardReader {
                   .params = sorted_params(cells["params"]),
                   .status = status_in(cells["status"]),
                   .estimated = truth_of(cells, "estimated", false),
+                  .disturbed = cells["flags"].find("disturbed") != std::string_view::npos,
                   .failed_gate = !truth_of(cells, "gate_passed", true),
                   .line = cells.line};
     if (record.suite.empty() || record.variant.empty()) throw InputError("a row needs a suite and a variant");

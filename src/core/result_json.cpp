@@ -286,8 +286,8 @@ Results parse_results(std::string_view text) {
     json.get_to(results);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
-    throw InputError(
-        fmt::format("not a result file that --json wrote: {:.200}", what.substr(what.find(' ') + 1)));
+    throw InputError(fmt::format("not a result file that --json wrote (a CSV holds too little): {:.200}",
+                                 what.substr(what.find(' ') + 1)));
   }
   if (results.rows.empty()) throw InputError("it holds no result rows");
   for (const Row& row : results.rows) {

@@ -20,9 +20,8 @@ auto parsed(const ConfigNode& node, Parse parse) {
 std::vector<Axis> read_axes(const ConfigNode& params, const Suite& suite) {
   std::vector<Axis> axes;
   for (const auto& [name, values] : params.members()) {
-    const Parameter* parameter =
-        located(params.where(), [&, &name = name] { return &parameter_of(suite, name); });
     Axis& axis = axes.emplace_back(Axis{name});
+    const Parameter* parameter = located(params.where(), [&] { return &parameter_of(suite, axis.name); });
     for (const ConfigNode& value : values.filled_list())
       axis.values.push_back(parsed(value, parameter->canonical));
   }
@@ -80,7 +79,13 @@ std::vector<std::string> variant_names(const Suite& suite) {
 }
 
 Config read_config(const std::string& path) {
+  constexpr const char* kExample =
+      R"({"benchmarks": [{"source": "mine.cu", ...}]}; see configs/own_kernel/row_sums.json)";
+  if (path.ends_with(".cu") || path.ends_with(".ptx"))
+    throw InputError(path + ": a config is JSON that says how to launch this source: " + kExample);
   const ConfigNode root = ConfigNode::read(path);
+  if (!root.find("benchmarks") && (root.find("source") || root.find("suite")))
+    root.fail(std::string("a benchmark belongs in a list: ") + kExample);
   root.allow_keys({"benchmarks", "cache", "seed", "timeout", "$schema"});
   Config config{.files = {path}};
   if (const auto cache = root.find("cache")) config.settings.cache = parsed(*cache, parse_cache);

@@ -47,7 +47,9 @@ Experiment build(const Benchmark& benchmark, const Params& point, const Target& 
     const auto info = std::ranges::find(suite.variants, variant.name, &VariantInfo::name);
     variant.selected = benchmark.variants.empty() ? info == suite.variants.end() || !info->only_when_named
                                                   : std::ranges::count(benchmark.variants, variant.name) > 0;
-    if (!variant.max_excess && variant.selected) variant.max_excess = benchmark.max_excess;
+    // A gate on a whole suite passes over its library calls, which no trace can see into.
+    const bool gated = !benchmark.variants.empty() || std::holds_alternative<Launch>(variant.work);
+    if (!variant.max_excess && variant.selected && gated) variant.max_excess = benchmark.max_excess;
   }
   return experiment;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
@@ -65,8 +66,10 @@ void apply_gate(Row& row, uint64_t max_excess) {
   if (!can_be_measured(row)) {
     row.add_note("max_excess could not be checked");
   } else if (worst != nullptr) {
-    row.add_note(fmt::format("a shared {} at {}:{} has an excess of {} wavefronts, and max_excess is {}",
-                             worst->op, worst->file, worst->line, worst->worst_excess, max_excess));
+    const std::string cause =
+        fmt::format("a shared {} at {}:{} has an excess of {} wavefronts, and max_excess is {}", worst->op,
+                    worst->file, worst->line, worst->worst_excess, max_excess);
+    row.add_note(std::exchange(row.note, cause));  // the cause comes first
   }
 }
 

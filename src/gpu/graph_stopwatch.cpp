@@ -81,7 +81,8 @@ bool GraphStopwatch::has_to_wait() {
     stream_.wait();
     return std::chrono::steady_clock::now() - start > std::chrono::microseconds(500);
   };
-  return is_slow() && is_slow();
+  const bool first_was_slow = is_slow();
+  return first_was_slow && is_slow();
 }
 
 Clocks GraphStopwatch::clocks() { return read_clocks(uuid_); }

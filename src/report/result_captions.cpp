@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -15,10 +16,12 @@ std::vector<std::string> notes_of(std::span<const Row> rows) {
   std::map<std::string, std::vector<std::string>> holders;
   for (const Row& row : rows) {
     if (!row.has_figures() || row.note.empty()) continue;
-    std::string name = row.variant + (row.status == Status::ok ? "" : " (unchecked)");
-    if (row.gate_passed == false)
-      name = fmt::format("{} fails its gate at {}", row.variant, format_params(row.params));
+    bool is_cause = row.gate_passed == false;  // the first note of such a row
     for (const std::string& note : split(row.note, ';')) {
+      const std::string name =
+          std::exchange(is_cause, false)
+              ? fmt::format("{} fails its gate at {}", row.variant, format_params(row.params))
+              : row.variant + (row.status == Status::ok ? "" : " (unchecked)");
       if (std::ranges::count(holders[note], name) == 0) holders[note].push_back(name);
     }
   }

@@ -88,6 +88,16 @@ TEST(Trace, AGateHoldsForACatalogSuiteToo) {
           "max_excess": 0}]})");
   EXPECT_EQ(gpumem({"trace", "--config", config}).status, 1);
   EXPECT_EQ(gpumem({"trace", "--config", config, "--variant", "padded"}).status, 0);
+  const std::string whole =
+      scratch.write("whole.json", R"({"benchmarks": [{"suite": "copy", "max_excess": 0}]})");
+  EXPECT_EQ(gpumem({"trace", "--config", whole}).status, 0);
+}
+
+TEST(Trace, ItTakesTheOptionsOfRunAndSaysThatTheyDoNothing) {
+  const Report report =
+      results_of({"trace", "--suite", "copy", "--variant", "tuned", "--cache", "warm", "--counters"});
+  expect_all_ok(report);
+  EXPECT_THAT(report.err, HasSubstr("mean nothing to a trace"));
 }
 
 TEST(Trace, AnUncoveredInstructionSkipsItsRowAndFailsItsGate) {

@@ -58,6 +58,26 @@ TEST(Compare, OnlyASlowdownPastTheThresholdFails) {
               ElementsAre("1", "b slower", "a faster"));
 }
 
+TEST(Compare, ANewRowFailsOnlyIfItIsWrong) {
+  EXPECT_THAT(verdicts("status,time_us", {"a,ok,1"}, {"a,ok,1", "b,wrong,", "c,skipped,"}),
+              ElementsAre("1", "b broken", "c new", "a same"));
+}
+
+TEST(Compare, ADisturbedRunProvesOnlyWhatALongerTimeCannotFake) {
+  const auto verdict = [](const std::string& before, const std::string& after, const Words& words = {}) {
+    return verdicts("time_us,flags", {"a," + before}, {"a," + after}, words);
+  };
+  EXPECT_THAT(verdict("100,", "120,noisy disturbed"), ElementsAre("1", "a inconclusive"));
+  EXPECT_THAT(verdict("100,", "101,disturbed"), ElementsAre("0", "a same"));
+  EXPECT_THAT(verdict("120,disturbed", "120,"), ElementsAre("1", "a inconclusive"));
+  EXPECT_THAT(verdict("120,disturbed", "120,", {"--allow-inconclusive"}), ElementsAre("0", "a inconclusive"));
+  EXPECT_THAT(verdict("120,disturbed", "150,"), ElementsAre("1", "a slower"));
+
+  const std::string json =
+      R"({"results": [{"suite": "s", "variant": "a", "params": {}, "time_us": 1, "flags": ["noisy", "disturbed"]}]})";
+  EXPECT_THAT(compare_texts(json, json).out, HasSubstr("another process was using the card in the old run"));
+}
+
 TEST(Compare, MatchesRowsInAnyOrderAndListsTheWorstFirst) {
   EXPECT_THAT(verdicts("status,time_us", {"a,ok,100", "b,ok,100", "c,ok,100", "d,ok,100", "e,ok,100"},
                        {"d,wrong,", "c,ok,200", "b,ok,110", "a,ok,100"}),

@@ -55,6 +55,13 @@ class Own : public ::testing::Test {
   Scratch scratch_;
 };
 
+TEST_F(Own, AParameterThatNothingUsesIsPointedOut) {
+  const std::string note =
+      trace(R"({"params": {"STRIDE": 2, "threads": 32}, "block": "threads"})").rows.at(0).note;
+  EXPECT_THAT(note,
+              AllOf(HasSubstr("nothing uses the parameter STRIDE"), ::testing::Not(HasSubstr("threads"))));
+}
+
 TEST_F(Own, ACompileErrorHasTheUsersFileAndLine) {
   scratch_.write("include/broken.cuh", "\n\nint x = misspelt;\n");
   scratch_.write("scale.cu", "#include <broken.cuh>\n__global__ void scale() { oops }\n");

@@ -9,7 +9,6 @@ namespace gpumem::testing {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 
 Config config_of(const std::string& text, Selection selection = {}) {
   const Scratch scratch;

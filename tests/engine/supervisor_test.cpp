@@ -50,7 +50,7 @@ void expect_only_trouble_fails(const Job& job, const std::string& note) {
 }
 
 TEST(Supervisor, AFaultFailsItsOwnRowOnly) {
-  expect_only_trouble_fails(job_with([](auto) { throw std::runtime_error("illegal address"); }),
+  expect_only_trouble_fails(job_with([](const auto&) { throw std::runtime_error("illegal address"); }),
                             "illegal address");
 }
 
@@ -63,16 +63,16 @@ TEST(Supervisor, AFaultWhileTimingFailsItsOwnRowOnly) {
 }
 
 TEST(Supervisor, ACrashFailsItsOwnRowOnly) {
-  expect_only_trouble_fails(job_with([](auto) { std::raise(SIGKILL); }), "Killed");
+  expect_only_trouble_fails(job_with([](const auto&) { std::raise(SIGKILL); }), "Killed");
 }
 
 TEST(Supervisor, AKernelThatNeverEndsFailsItsOwnRowOnly) {
-  expect_only_trouble_fails(job_with([](auto) { pause(); }), "did not end within 1 s");
+  expect_only_trouble_fails(job_with([](const auto&) { pause(); }), "did not end within 1 s");
 }
 
 TEST(Supervisor, AnInterruptKeepsTheRowsAlreadyMeasured) {
   const InterruptGuard guard;
-  const Measurements measured = supervise(job_with([](auto) {
+  const Measurements measured = supervise(job_with([](const auto&) {
                                             kill(getppid(), SIGINT);
                                             pause();
                                           }),
@@ -86,7 +86,7 @@ TEST(Supervisor, ErrorsBeforeAnyWorkKeepTheirKind) {
   Job job = job_with(double_all);
   job.plan = [](const Device&) -> std::vector<Experiment> { throw InputError("no such kernel"); };
   EXPECT_REJECTED(supervise(job, {}), "no such kernel");
-  job.open = [](auto) -> std::unique_ptr<Executor> { throw NoGpuError("no card"); };
+  job.open = [](const auto&) -> std::unique_ptr<Executor> { throw NoGpuError("no card"); };
   EXPECT_THROW(supervise(job, {}), NoGpuError);
 }
 

@@ -24,7 +24,7 @@ class Timing : public ::testing::Test {
   }
 
   std::vector<Row> run(const Experiment& experiment, Cache cache = Cache::cold) {
-    return Runner(executor, {.cache = cache}, [](auto) {}, [](auto) {}).run(experiment);
+    return Runner(executor, {.cache = cache}, [](const auto&) {}, [](const auto&) {}).run(experiment);
   }
 
   ScriptedExecutor executor;

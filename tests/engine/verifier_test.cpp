@@ -18,7 +18,7 @@ class Verification : public ::testing::Test {
   Verification() { executor.kernels["right"] = {double_all}; }
 
   std::vector<Row> run() {
-    return Runner(executor, {}, [](auto) {}, [](auto) {}).run(experiment);
+    return Runner(executor, {}, [](const auto&) {}, [](const auto&) {}).run(experiment);
   }
 
   // The row of a variant that does the right thing and then `mistake`, between two right ones.

@@ -29,6 +29,7 @@ void Point::fail(const ConfigNode& node, const std::string& message) const {
 
 std::string Point::text(const ConfigNode& node) const {
   const std::string spelling = node.spelling();
+  std::erase(unused_, spelling);
   const auto parameter = params_.find(spelling);
   return parameter == params_.end() ? spelling : parameter->second;
 }
@@ -37,6 +38,7 @@ int64_t Point::integer(const ConfigNode& place, const std::string& expression) c
   if (params_.contains(expression) && !integers_.contains(expression)) {
     fail(place, fmt::format("{} is not a whole number", expression));
   }
+  std::erase_if(unused_, [&](const std::string& name) { return expression.find(name) != std::string::npos; });
   try {
     return evaluate(expression, integers_);
   } catch (const InputError& error) {

@@ -26,12 +26,16 @@ class Point {
   // An expression that uses parameters becomes its value; other text is left for the preprocessor.
   std::string define(const ConfigNode& node) const;
 
+  // The parameters that nothing has asked for so far.
+  std::vector<std::string> unused() const { return unused_; }
+
   // Fails, naming this point.
   [[noreturn]] void fail(const ConfigNode& node, const std::string& message) const;
 
  private:
   const Params& params_;
   Variables integers_;
+  mutable std::vector<std::string> unused_ = names();
 };
 
 }  // namespace gpumem::own

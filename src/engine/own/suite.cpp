@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/unit.hpp"
 #include "core/error.hpp"
@@ -146,15 +147,17 @@ void build(Experiment& experiment, const Target& target, const std::vector<Entry
 
   Variant& first = experiment.variants.front();
   if (first.probe) entries.front().own.fail("the first variant is the baseline, and cannot be a probe");
+  std::vector<std::string> notes;  // the first variant's, to begin with
   if (std::ranges::any_of(experiment.buffers,
-                          [](const Buffer& buffer) { return buffer.is_output() && !buffer.expected; })) {
-    first.note = "the reference: its own values are taken on trust";
-  }
-  for (size_t i = 0; i < entries.size() && !target.traced; ++i) {
-    std::string& note = experiment.variants[i].note;
-    if (!entries[i].find("bytes"))
-      note +=
-          (note.empty() ? "" : "; ") + std::string("GB/s counts whole buffers, as \"bytes\" is not given");
+                          [](const Buffer& buffer) { return buffer.is_output() && !buffer.expected; }))
+    notes.emplace_back("the reference: its own values are taken on trust");
+  for (const std::string& name : point.unused())
+    notes.push_back(fmt::format(
+        R"(nothing uses the parameter {0}, and a macro needs "defines": {{"{0}": "{0}"}})", name));
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (!target.traced && !entries[i].find("bytes"))
+      notes.emplace_back(R"(GB/s counts whole buffers, as "bytes" is not given)");
+    experiment.variants[i].note = join(std::exchange(notes, {}), "; ");
   }
 }
 
