@@ -38,7 +38,7 @@ class Signal {
 
   // For the opening of that number. An mbarrier remembers only whether it is odd.
   __device__ void await([[maybe_unused]] int opening) {
-    for (int done = 0; done == 0;) {
+    for (int done = 0; done == 0;) {  // NOLINT(bugprone-infinite-loop): the instruction sets it
       SINCE_HOPPER(
           "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }" : "=r"(
               done) : "r"(shared_address(&state_)),

@@ -14,7 +14,7 @@ template <class T>
 using Word = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
 
 template <class T>
-constexpr int kPerWord = sizeof(Word<T>) / sizeof(T);
+constexpr int kPerWord = sizeof(T) < 4 ? 4 / sizeof(T) : 1;
 
 template <class T>
 constexpr int kPerSector = kSectorBytes / sizeof(T);

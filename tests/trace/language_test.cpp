@@ -66,8 +66,8 @@ TEST_F(TraceLanguage, TheMathLibraryAgreesWithTheHost) {
 
 TEST_F(TraceLanguage, HalfPrecision) {
   const std::vector<float> a = random<float>(64), b = random<float>(64);
-  std::vector<float> expected;
-  for (size_t i = 0; i < a.size(); ++i) expected.push_back(std::max(a[i] * b[i] + a[i], b[i]) / 2);
+  std::vector<float> expected(a.size());
+  for (size_t i = 0; i < a.size(); ++i) expected[i] = std::max(a[i] * b[i] + a[i], b[i]) / 2;
   for (const char* kernel : {"halves", "bfloats"}) {
     const BufferId out = zeros<float>(64);
     run(kernel, {1}, {32}, {out, buffer(a), buffer(b)});

@@ -12,8 +12,10 @@ constexpr int kCount = 24;
 
 template <class T>
 GPUMEM_ANYWHERE void of_integers(T* out, T a, T b) {
+  // NOLINTBEGIN(bugprone-signed-char-misuse): an int8_t is a number here, and keeps its sign
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
+  // NOLINTEND(bugprone-signed-char-misuse)
   const T divisor = (b & 0x3F) + 1;
   const int shift = static_cast<int>(y % (8 * sizeof(T)));
   const auto put = [&](auto value) { *out++ = static_cast<T>(value); };

@@ -9,7 +9,7 @@ __device__ unsigned shared_address(const void* pointer) { return __cvta_generic_
 
 template <class T, int kPitch>
 __global__ void through_ldmatrix(float* c, const float* a, const float* b) {
-  __shared__ alignas(16) T left[16][kPitch], right[16][8];
+  __shared__ __align__(16) T left[16][kPitch], right[16][8];
   const int lane = threadIdx.x;
   for (int i = lane; i < 256; i += 32) left[i / 16][i % 16] = a[i];
   for (int i = lane; i < 128; i += 32) right[i / 8][i % 8] = b[i];
@@ -82,7 +82,7 @@ __global__ void in_bytes(float* c, const float* a, const float* b) {
 
 // Transposes an 8x8 matrix of 16-bit elements twice: into the first half of `out`, and into the second.
 __global__ void turn(unsigned* out, const unsigned* in) {
-  __shared__ alignas(16) unsigned tile[32];
+  __shared__ __align__(16) unsigned tile[32];
   const int lane = threadIdx.x;
   asm volatile(
       "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%0], {%1};" ::"r"(shared_address(&tile[lane % 8 * 4])),

@@ -29,10 +29,17 @@ __global__ void with_groups(int* out, const int* in, int tiles, int careless) {
   }
 }
 
+// Clang, and so the linter, allows no shared variable with a constructor.
+template <class T>
+__device__ T& in_shared() {
+  __shared__ __align__(16) char bytes[sizeof(T)];
+  return reinterpret_cast<T&>(bytes);
+}
+
 // The toolkit builds this pipeline of cp.async and mbarriers.
 __global__ void with_pipeline(int* out, const int* in, int tiles, int careless) {
   __shared__ int stages[2][kTile];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto& state = in_shared<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   auto pipeline = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state);
   const int t = threadIdx.x;
   for (int tile = 0, fetched = 0; tile < tiles; ++tile) {
@@ -48,8 +55,8 @@ __global__ void with_pipeline(int* out, const int* in, int tiles, int careless) 
 }
 
 __global__ void with_bulk_copies(int* out, const int* in, int tiles, int careless) {
-  __shared__ alignas(16) int stage[kTile];
-  __shared__ Barrier full;
+  __shared__ __align__(16) int stage[kTile];
+  auto& full = in_shared<Barrier>();
   const int t = threadIdx.x;
   if (t == 0) init(&full, careless == 4 ? kTile + 1 : kTile);
   if (careless != 2) __syncthreads();
@@ -62,7 +69,7 @@ __global__ void with_bulk_copies(int* out, const int* in, int tiles, int careles
 }
 
 __global__ void bulk_store(int* out, int careless) {
-  __shared__ alignas(16) int stage[kTile];
+  __shared__ __align__(16) int stage[kTile];
   for (int tile = 0; tile < 2; ++tile) {
     stage[threadIdx.x] = tile * kTile + threadIdx.x;
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
