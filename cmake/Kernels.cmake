@@ -29,7 +29,7 @@ function(gpumem_embed_kernels target folder table)
 
   foreach(source IN LISTS modules)
     get_filename_component(name ${source} NAME_WE)
-    set(make_image ${nvcc} -fatbin ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source})
+    set(make_image ${nvcc} -fatbin -Xfatbin=-compress-all ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source})
     if(embed_PTX_ONLY)
       set(make_image ${CMAKE_COMMAND} -E copy ${out}/${name}.ptx ${out}/${name}.fatbin)
     endif()

@@ -7,8 +7,6 @@
 #include <cuda/barrier>
 #include <cuda/pipeline>
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 constexpr int kTile = 64;
 
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
