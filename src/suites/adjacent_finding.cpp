@@ -1,10 +1,11 @@
 #include "suites/adjacent_finding.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+
+#include "core/text.hpp"
 
 namespace gpumem {
 namespace {
@@ -99,13 +100,13 @@ std::string paths_sentence(Rows point, const std::string& what, std::optional<do
                            const char* unit) {
   std::vector<std::string> clauses;
   for (const int width : {4, 16}) {
-    std::vector<double> figures;
+    std::vector<std::string> figures;
     for (const char* path : {"plain", "ldg", "texture"}) {
       if (const Row* row = timed(point, fmt::format("{}_{}", path, width)))
-        figures.push_back((row->*figure).value());
+        figures.push_back(fmt::format("{:.0f}", (row->*figure).value()));
     }
     if (figures.size() == 3)
-      clauses.push_back(fmt::format("{:.0f} {} for {} bytes", fmt::join(figures, " / "), unit, width));
+      clauses.push_back(fmt::format("{} {} for {} bytes", join(figures, " / "), unit, width));
   }
   return sentence(what + " of plain / ldg / texture: ", clauses);
 }
