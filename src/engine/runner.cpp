@@ -17,8 +17,6 @@ void rule_out(Row& row, Status status, const std::string& why) {
   row.note = why;
 }
 
-bool can_be_measured(const Row& row) { return row.status == Status::ok || row.status == Status::unchecked; }
-
 // The first variant runs unasked where it is the reference of one that was asked for.
 bool must_run(const Experiment& experiment, const Variant& variant) {
   const auto leans_on_first = [](const Variant& other) {
@@ -62,8 +60,8 @@ void apply_gate(Row& row, uint64_t max_excess) {
     if (line.space == "shared" && line.worst_excess > (worst != nullptr ? worst->worst_excess : max_excess))
       worst = &line;
   }
-  row.gate_passed = can_be_measured(row) && worst == nullptr;
-  if (!can_be_measured(row)) {
+  row.gate_passed = row.has_figures() && worst == nullptr;
+  if (!row.has_figures()) {
     row.add_note("max_excess could not be checked");
   } else if (worst != nullptr) {
     const std::string cause =
@@ -138,7 +136,7 @@ void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants
     try {
       const Verdict verdict = verifier.check(*variant);
       if (verdict.status != Status::ok) rule_out(*row, verdict.status, verdict.note);
-      if (can_be_measured(*row)) row->traffic = verdict.execution.traffic;
+      if (row->has_figures()) row->traffic = verdict.execution.traffic;
       row->estimated = verdict.execution.sampled;
     } catch (const Unsupported& reason) {
       rule_out(*row, Status::skipped, reason.what());
@@ -146,7 +144,7 @@ void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants
     watch_(nullptr);
   }
   std::erase_if(entrants, [](const Entrant& entrant) {
-    return !entrant.variant->selected || !can_be_measured(*entrant.row);
+    return !entrant.variant->selected || !entrant.row->has_figures();
   });
 }
 
