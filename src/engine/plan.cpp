@@ -120,8 +120,10 @@ std::vector<Summary> summarise(const Config& config, const std::vector<Row>& row
     const Suite& suite = *benchmark.suite;
     const auto found = by_suite.extract(suite.name);
     if (!found) continue;
-    summaries.push_back(
-        {suite.name, rows[0].gpu, suite.question, std::string(trim(suite.finding(found.mapped())))});
+    std::vector<Row>& evidence = found.mapped();
+    std::erase_if(evidence, [](const Row& row) { return row.has(Flag::disturbed); });
+    summaries.push_back({suite.name, rows[0].gpu, suite.question,
+                         evidence.empty() ? "" : std::string(trim(suite.finding(evidence)))});
   }
   return summaries;
 }

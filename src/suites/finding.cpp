@@ -10,9 +10,7 @@ namespace gpumem {
 
 const Row* timed(Rows point, const std::string& variant) {
   const auto row = std::ranges::find(point, variant, &Row::variant);
-  return row != point.end() && row->status == Status::ok && row->time_us && !row->has(Flag::disturbed)
-             ? &*row
-             : nullptr;
+  return row != point.end() && row->status == Status::ok && row->time_us ? &*row : nullptr;
 }
 
 const Row* fastest(Rows point) {

@@ -12,7 +12,7 @@ namespace gpumem {
 
 using Rows = std::span<const Row>;
 
-// The variant's row if it is ok and was timed undisturbed, else null.
+// The variant's row if it is ok and timed, else null.
 const Row* timed(Rows point, const std::string& variant);
 
 // The row with the best speedup, the baseline apart; null if none has one.

@@ -100,5 +100,23 @@ TEST(Plan, ASweepPastTheLimitIsRefused) {
   EXPECT_REJECTED(Planner(config, nominal_device()), "limit of 10000 points");
 }
 
+TEST(Findings, DisturbedRowsAreNoEvidence) {
+  std::vector<Row> rows;
+  for (const int stride : {1, 2}) {
+    rows.push_back(
+        {.suite = "coalescing",
+         .variant = "strided",
+         .params = {{"op", "load"}, {"size", "1GiB"}, {"stride", std::to_string(stride)}, {"width", "4"}},
+         .time_us = Estimate{1, 1, 1},
+         .gb_per_s = 3000.0 / stride});
+  }
+  const Config config = select({.suites = {"coalescing"}});
+  EXPECT_THAT(summarise(config, rows).at(0).finding, ::testing::HasSubstr("to 1500 at stride 2"));
+  for (Row& row : rows) {
+    row.flags = {Flag::disturbed};
+    EXPECT_EQ(summarise(config, rows).at(0).finding, "");
+  }
+}
+
 }  // namespace
 }  // namespace gpumem::testing
