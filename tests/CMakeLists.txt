@@ -33,11 +33,11 @@ if(GPUMEM_SANITIZE)
   target_compile_options(fake_driver PRIVATE -fno-sanitize=function) # it says int for CUresult
 
   # Coverage steers a fuzzer. The interpreter goes without, since it would slow every test.
-  foreach(layer core model compare report suites engine)
+  foreach(layer core ptx model compare report suites engine)
     target_compile_options(gpumem_${layer} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
-  file(GLOB ptx_reader ../src/trace/ptx/*.cpp ../src/trace/decode/*.cpp)
-  set_property(SOURCE ${ptx_reader} TARGET_DIRECTORY gpumem_trace PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  file(GLOB decoder ../src/trace/decode/*.cpp)
+  set_property(SOURCE ${decoder} TARGET_DIRECTORY gpumem_trace PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   file(GLOB harnesses CONFIGURE_DEPENDS fuzz/*.cpp)
   foreach(harness IN LISTS harnesses)
     get_filename_component(name ${harness} NAME_WE)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/module.hpp"
-#include "trace/ptx/syntax.hpp"
+#include "ptx/syntax.hpp"
 
 namespace gpumem::trace {
 

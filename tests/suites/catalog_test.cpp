@@ -6,15 +6,13 @@
 #include <gmock/gmock.h>
 
 #include "core/text.hpp"
+#include "ptx/syntax.hpp"
 #include "support/catalog.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
-#include "trace/ptx/syntax.hpp"
 
 namespace gpumem::testing {
 namespace {
-
-namespace ptx = trace::ptx;
 
 // What a variant's kernel holds and lacks, at every point that `set` leaves. An instruction is its opcode,
 // any of its modifiers, and optionally the bytes that it moves for a lane: "ld.global.nc/16".

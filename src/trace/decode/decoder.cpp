@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 #include "trace/machine/warp.hpp"
 #include "trace/ops/opcodes.hpp"
 
@@ -22,6 +22,17 @@ std::string spelling_of(const ptx::Statement& statement) {
     if (operand.kind == Kind::name || operand.kind == Kind::function) text.append(" ").append(operand.name);
   }
   return text;
+}
+
+DataFlow::Rule flow_rule(const ptx::Statement& statement) {
+  using enum DataFlow::Rule;
+  if (statement.opcode == "selp") return select;
+  if (statement.opcode == "prmt") return permutation;
+  if (statement.opcode == "and" && statement.has("pred")) return conjunction;
+  if (statement.opcode == "or" && statement.has("pred")) return disjunction;
+  const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
+                                                 "match", "redux", "mma", "wmma", "movmatrix", "tex"});
+  return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
 namespace gpumem::trace {
 namespace {

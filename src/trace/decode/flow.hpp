@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/ptx/syntax.hpp"
+#include "ptx/syntax.hpp"
 
 namespace gpumem::trace {
 

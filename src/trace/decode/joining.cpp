@@ -1,6 +1,6 @@
 #include "trace/decode/joining.hpp"
 
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 #include "trace/decode/low_bits.hpp"
 #include "trace/decode/sums.hpp"
 

@@ -1,6 +1,6 @@
 #include "trace/decode/low_bits.hpp"
 
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
 namespace gpumem::trace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
 namespace gpumem::trace {
 namespace {

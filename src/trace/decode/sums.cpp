@@ -1,6 +1,6 @@
 #include "trace/decode/sums.hpp"
 
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
 namespace gpumem::trace {
 

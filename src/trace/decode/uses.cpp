@@ -1,6 +1,6 @@
 #include "trace/decode/uses.hpp"
 
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
 namespace gpumem::trace {
 namespace {

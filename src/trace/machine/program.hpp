@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "ptx/syntax.hpp"
 #include "trace/machine/lanes.hpp"
-#include "trace/ptx/syntax.hpp"
 
 namespace gpumem::trace {
 

@@ -1,12 +1,10 @@
-#include "trace/decode/effects.hpp"
+#include "ptx/effects.hpp"
 
-namespace gpumem::trace {
+namespace gpumem::ptx {
 namespace {
 
-using ptx::Statement;
-
-bool may_lie_in(const Statement& statement, ptx::Space space) {
-  return statement.find(ptx::space_named).value_or(space) == space;
+bool may_lie_in(const Statement& statement, Space space) {
+  return statement.find(space_named).value_or(space) == space;
 }
 
 }  // namespace
@@ -17,11 +15,11 @@ bool is_one_of(const Statement& statement, std::initializer_list<std::string_vie
 
 bool has_float_type(const Statement& statement) {
   return std::ranges::any_of(statement.modifiers, [](std::string_view modifier) {
-    return is_float(ptx::type_named(modifier).value_or(ptx::Type{}).element);
+    return is_float(type_named(modifier).value_or(Type{}).element);
   });
 }
 
-const ptx::Operand* result_operand(const Statement& statement) {
+const Operand* result_operand(const Statement& statement) {
   const bool has_none =
       is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
       (statement.opcode == "wmma" && statement.has("store")) ||
@@ -31,23 +29,12 @@ const ptx::Operand* result_operand(const Statement& statement) {
   return has_none || statement.operands.empty() ? nullptr : statement.operands.data();
 }
 
-DataFlow::Rule flow_rule(const Statement& statement) {
-  using enum DataFlow::Rule;
-  if (statement.opcode == "selp") return select;
-  if (statement.opcode == "prmt") return permutation;
-  if (statement.opcode == "and" && statement.has("pred")) return conjunction;
-  if (statement.opcode == "or" && statement.has("pred")) return disjunction;
-  const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
-                                                 "match", "redux", "mma", "wmma", "movmatrix", "tex"});
-  return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
-}
-
-bool may_read(const Statement& statement, ptx::Space space) {
+bool may_read(const Statement& statement, Space space) {
   return (is_one_of(statement, {"ld", "ldmatrix", "atom", "red"}) || statement.has("load")) &&
          may_lie_in(statement, space);
 }
 
-bool may_write(const Statement& statement, ptx::Space space) {
+bool may_write(const Statement& statement, Space space) {
   return (is_one_of(statement, {"st", "stmatrix", "atom", "red"}) || statement.has("store")) &&
          may_lie_in(statement, space);
 }
@@ -59,7 +46,7 @@ bool is_plain_access(const Statement& statement) {
 
 bool hides_call(const Statement& statement) {
   if (!is_one_of(statement, {"div", "rem", "rcp", "sqrt"})) return false;
-  const DType type = statement.find(ptx::type_named).value_or(ptx::Type{}).element;
+  const DType type = statement.find(type_named).value_or(Type{}).element;
   return is_float(type) ? !statement.has("approx") && !statement.has("full") : size_of(type) == 8;
 }
 
@@ -69,4 +56,4 @@ bool is_fence(const Statement& statement) {
          hides_call(statement);
 }
 
-}  // namespace gpumem::trace
+}  // namespace gpumem::ptx

@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
-#include "trace/ptx/grammar.hpp"
+#include "ptx/grammar.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 namespace {
 
 using Kind = Operand::Kind;
@@ -208,4 +208,4 @@ Body parse_body(const Module& module, const Function& function) {
   return BodyParser(module, function).parse();
 }
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

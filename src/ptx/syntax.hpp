@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "core/elements.hpp"
-#include "trace/ptx/lexer.hpp"
+#include "ptx/lexer.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 
 enum class Space { generic, global, shared, local, constant, param };
 
@@ -115,4 +115,4 @@ Module parse_module(std::string_view text);
 Body parse_body(const Module& module, const Function& function);
 std::vector<Operand> parse_initializer(const Module& module, const Variable& variable);
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

@@ -2,9 +2,9 @@
 
 // The pieces of syntax that occur both inside and outside functions.
 
-#include "trace/ptx/syntax.hpp"
+#include "ptx/syntax.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 
 // ".shared .align 4 .b8": all that the names of one declaration have in common.
 Variable parse_attributes(Lexer& lexer);
@@ -17,4 +17,4 @@ Operand parse_operand(Lexer& lexer, int depth = 0);
 // Makes a name refer to the module's variable or function, if there is one.
 void resolve_in_module(const Module& module, Operand& operand);
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 
 // A stretch of a module's text, and the line on which it starts.
 struct Excerpt {
@@ -51,4 +51,4 @@ class Lexer {
   Token next_;
 };
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

@@ -3,9 +3,9 @@
 #include <charconv>
 
 #include "core/error.hpp"
-#include "trace/ptx/grammar.hpp"
+#include "ptx/grammar.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 namespace {
 
 std::vector<Variable> parse_parameters(Lexer& lexer) {
@@ -119,4 +119,4 @@ std::vector<Operand> parse_initializer(const Module& module, const Variable& var
   return values;
 }
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

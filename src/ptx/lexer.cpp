@@ -1,4 +1,4 @@
-#include "trace/ptx/lexer.hpp"
+#include "ptx/lexer.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -134,4 +134,4 @@ void Lexer::expected(std::string_view what) const {
   malformed(next_.line, fmt::format("expected {}, found {}", what, found));
 }
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx

@@ -1,11 +1,11 @@
-#include "trace/ptx/grammar.hpp"
+#include "ptx/grammar.hpp"
 
 #include <bit>
 #include <cstdlib>
 
 #include "core/units.hpp"
 
-namespace gpumem::trace::ptx {
+namespace gpumem::ptx {
 namespace {
 
 using Kind = Operand::Kind;
@@ -153,4 +153,4 @@ void resolve_in_module(const Module& module, Operand& operand) {
   }
 }
 
-}  // namespace gpumem::trace::ptx
+}  // namespace gpumem::ptx
