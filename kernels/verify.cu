@@ -1,7 +1,8 @@
-// Fills and compares buffers where they lie. The arithmetic is in core/elements.hpp.
+// Fills and compares buffers where they lie. The arithmetic is in core/elements.hpp and element_values.hpp.
 
-#include "core/elements.hpp"
+#include "core/element_values.hpp"
 
+using gpumem::Digest;
 using gpumem::DType;
 using gpumem::Pattern;
 using gpumem::Region;
@@ -22,6 +23,12 @@ __device__ void find_first(unsigned long long* first, uint64_t count, Probe prob
   uint64_t least = gpumem::kNowhere;
   for_each_index(count, [&](uint64_t i) { least = min(least, probe(i)); });
   if (least < *first) atomicMin(first, least);
+}
+
+template <class T>
+__device__ void add_of_warp(T* sum, T mine) {
+  for (int gap = 16; gap > 0; gap /= 2) mine += __shfl_down_sync(~0U, mine, gap);
+  if (threadIdx.x % 32 == 0) atomicAdd(sum, mine);
 }
 
 }  // namespace
@@ -45,11 +52,23 @@ __global__ void compare_within(unsigned long long* first, Region actual, Region 
              [&](uint64_t i) { return distant_element(actual, expected, tolerance, i); });
 }
 
-__global__ void sum_of_squares(double* sum, Region array, DType type) {
-  double mine = 0;
-  for_each_index(array.bytes / size_of(type), [&](uint64_t i) { mine += finite_square(type, array, i); });
-  for (int gap = 16; gap > 0; gap /= 2) mine += __shfl_down_sync(~0U, mine, gap);
-  if (threadIdx.x % 32 == 0) atomicAdd(sum, mine);
+__global__ void count_magnitudes(unsigned long long* bins, Region array, DType type) {
+  __shared__ unsigned of_block[gpumem::kBins];
+  for (unsigned bin = threadIdx.x; bin < gpumem::kBins; bin += blockDim.x) of_block[bin] = 0;
+  __syncthreads();
+  for_each_index(array.bytes / size_of(type),
+                 [&](uint64_t i) { atomicAdd(&of_block[gpumem::bin_of(element_at(type, array, i))], 1); });
+  __syncthreads();
+  for (unsigned bin = threadIdx.x; bin < gpumem::kBins; bin += blockDim.x) {
+    if (of_block[bin] != 0) atomicAdd(&bins[bin], of_block[bin]);
+  }
+}
+
+__global__ void take_digest(Digest* digest, Region array, DType type, double scale) {
+  Digest mine;
+  for_each_index(array.bytes / size_of(type), [&](uint64_t i) { add_element(mine, type, array, i, scale); });
+  add_of_warp<unsigned long long>(reinterpret_cast<unsigned long long*>(&digest->hash), mine.hash);
+  for (int i = 0; i < 2 * Digest::kSums; ++i) add_of_warp(&digest->sums[i], mine.sums[i]);
 }
 
 // Its time is what any launch costs.

@@ -17,19 +17,25 @@
 namespace gpumem::cli {
 namespace {
 
+// CLI11 would take "--dry-run" for the path in "--json --dry-run".
+const std::string& as_value(const Option& option, const std::string& word) {
+  if (!option.name.starts_with('-') || !(word.starts_with("--") || word == "-h")) return word;
+  throw InputError(fmt::format("{} needs its {} before {}", option.name, option.placeholder, word));
+}
+
 void declare(CLI::App& app, const Option& option, bool* flag) {
   app.add_flag(option.name, *flag, option.help);
 }
 
 void declare(CLI::App& app, const Option& option, std::optional<std::string>* value) {
-  const auto store = [value](const std::string& text) { *value = text; };
+  const auto store = [value, &option](const std::string& text) { *value = as_value(option, text); };
   app.add_option_function<std::string>(option.name, store, option.help)->type_name(option.placeholder);
 }
 
 // Takes the words as they came: CLI11's own conversion would unpack "[a,b]".
 void declare(CLI::App& app, const Option& option, std::vector<std::string>* values) {
-  const auto store = [values](const CLI::results_t& words) {
-    *values = words;
+  const auto store = [values, &option](const CLI::results_t& words) {
+    for (const std::string& word : words) values->push_back(as_value(option, word));
     return true;
   };
   CLI::Option* declared = app.add_option(option.name, store, option.help)->type_name(option.placeholder);

@@ -32,7 +32,7 @@ Results start_results(const Settings& settings) {
           .seed = settings.seed};
 }
 
-std::string describe_plan(const std::vector<Experiment>& plan, const Settings& settings) {
+std::string describe_plan(const std::vector<Experiment>& plan, const Settings& settings, const Style& style) {
   report::Table table{.columns = {{"suite"}, {"point"}, {"memory", true}, {"variants"}}};
   size_t rows = 0;
   for (const Experiment& experiment : plan) {
@@ -46,7 +46,7 @@ std::string describe_plan(const std::vector<Experiment>& plan, const Settings& s
                             {describe_bytes(Verifier::bytes_needed(experiment))}},
                            {join(names, " ")}});
   }
-  return fmt::format("{}\n{} at {}.{}\n", to_text(table, stdout_style()), counted(rows, "row"),
+  return fmt::format("{}\n{} at {}.{}\n", to_text(table, style), counted(rows, "row"),
                      counted(plan.size(), "point"),
                      settings.traced ? "" : " Default sizes follow the card; these are for 50 MiB of L2.");
 }
@@ -106,9 +106,16 @@ ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand
   Results results = start_results(config.settings);
   results.devices = {stand_in};
   outputs.check(results, config.files);
+  const InterruptGuard guard;  // it outlives the planner, whose folder must be removed
   const Planner planner(config, stand_in);
+  const auto plan_for = [&](const Device& device) {
+    return planner.plan(device,
+                        [&](const std::vector<std::string>& headers) { outputs.check(results, headers); });
+  };
   if (dry_run) {
-    const std::string plan = describe_plan(planner.plan(stand_in), config.settings);
+    const Style style = stdout_style();
+    const std::string plan =
+        text_from_child([&] { return describe_plan(plan_for(stand_in), config.settings, style); });
     outputs.takes_stdout() ? fmt::print(stderr, "{}", plan) : write_output("-", plan);
     return ExitStatus::ok;
   }
@@ -116,9 +123,8 @@ ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand
   std::vector<Job> jobs = cards.jobs();
   for (Job& job : jobs) {
     job.settings = config.settings;
-    job.plan = [&](const Device& device) { return planner.plan(device); };
+    job.plan = plan_for;
   }
-  const InterruptGuard guard;
   const std::vector<Measurements> measured = supervise_each_aloud(jobs, cards.together);
 
   results.devices.clear();

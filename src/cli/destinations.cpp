@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -29,6 +30,14 @@ void check_creatable(fs::path path) {
   }
 }
 
+// Which headers a source includes is known only where it is compiled, and a run may leave some out.
+bool is_source_code(const fs::path& path) {
+  static const std::set<std::string> kExtensions{".cu",  ".cuh", ".ptx", ".h", ".hpp", ".hh",
+                                                 ".hxx", ".inl", ".inc", ".c", ".cc",  ".cpp"};
+  std::error_code absent;
+  return kExtensions.contains(lowercase(path.extension().string())) && fs::is_regular_file(path, absent);
+}
+
 }  // namespace
 
 void check_destinations(const std::vector<Destination>& destinations,
@@ -40,6 +49,7 @@ void check_destinations(const std::vector<Destination>& destinations,
     const std::string& path = destination.path;
     located(destination.option,
             [&] { destination.makes_folders ? check_creatable(path) : check_writable(path); });
+    if (is_source_code(path)) taken.try_emplace(place_of(path), "a source file");
     const auto [holder, is_free] = taken.try_emplace(place_of(path), "given to " + destination.option);
     if (!is_free && path != "/dev/null") {
       throw InputError(fmt::format("{}: '{}' is already {}; choose another path", destination.option, path,

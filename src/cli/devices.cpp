@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "core/files.hpp"
 #include "core/units.hpp"
+#include "engine/cards.hpp"
 #include "gpu/gpu.hpp"
 
 namespace gpumem::cli {
@@ -11,15 +12,17 @@ namespace {
 ExitStatus devices() {
   const Style style = stdout_style();
   std::string text;
-  for (const Device& device : gpu::devices()) {
+  for (const Device& device : list_cards(gpu::devices, Settings().timeout_seconds)) {
     text += fmt::format("{}  {}\n", style(Ink::bold, fmt::format("{}: {}", device.index, device.name)),
                         device.uuid);
     text += fmt::format("   sm_{}, {} SMs at up to {} MHz, {} of shared memory a block, {} of L2\n",
                         device.sm, device.multiprocessors, device.max_sm_clock_mhz,
                         describe_bytes(device.shared_bytes_per_block), describe_bytes(device.l2_bytes));
-    text += fmt::format("   {} of memory, {} bits at {} MHz: {:.0f} GB/s at the pins\n",
-                        describe_bytes(device.memory_bytes), device.memory_bus_bits, device.memory_clock_mhz,
-                        device.pin_gb_per_s());
+    const std::optional<double> pins = device.pin_gb_per_s();
+    text += fmt::format("   {} of memory, {}\n", describe_bytes(device.memory_bytes),
+                        pins ? fmt::format("{} bits at {} MHz: {:.0f} GB/s at the pins",
+                                           device.memory_bus_bits, device.memory_clock_mhz, *pins)
+                             : "whose pin rate the driver does not tell");
     text += fmt::format("   driver {} for CUDA {}; gpumem was built with CUDA {}\n", device.driver,
                         device.driver_cuda, device.toolkit);
   }

@@ -45,10 +45,17 @@ ExitStatus run(const ReportOptions& options) {
   const std::string text = read_file(*options.file, kLargestResultFile);
   Results results = located(*options.file, [&] { return parse_results(text); });
 
+  std::vector<size_t> rows_before;
+  rows_before.reserve(results.summaries.size());
+  for (const Summary& summary : results.summaries) rows_before.push_back(results.rows_of(summary).size());
   located("--suite",
           [&] { keep(results.rows, "suite", options.suites, [](const Row& row) { return row.suite; }); });
   for (const std::string& condition : options.conditions)
     located("--where", [&] { keep_where(results.rows, condition); });
+  // A finding may speak of any of its suite's rows.
+  for (size_t i = 0; i < rows_before.size(); ++i) {
+    if (results.rows_of(results.summaries[i]).size() < rows_before[i]) results.summaries[i].finding.clear();
+  }
   std::erase_if(results.summaries, [&](const Summary& summary) { return results.rows_of(summary).empty(); });
 
   options.outputs.check(results, {*options.file});

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a gate keeps of result files: little, so that a hundred thousand rows are quick to read.
+// What a gate keeps of result files.
 
 #include <algorithm>
 #include <bitset>
@@ -32,7 +32,11 @@ struct Record {
   Status status = Status::ok;
   std::string note;
   bool estimated = false;
+  bool sampled = false;  // unchecked because a trace ran a sample of its blocks, or of its reference's
   bool disturbed = false;
+  bool throttled = false;
+  std::optional<double> sm_clock_mhz;
+  OutputSummaries outputs;
   bool failed_gate = false;
   bool required = true;  // of a card that is judged against this one
   std::vector<Figure> figures;
@@ -44,7 +48,7 @@ struct Record {
   }
   bool is_failure() const { return status == Status::wrong || status == Status::failed || failed_gate; }
   int severity() const {
-    return is_failure() ? 3 : status == Status::skipped ? 2 : status == Status::unchecked ? 1 : 0;
+    return is_failure() ? 3 : status == Status::skipped ? 2 : status == Status::unchecked && !sampled ? 1 : 0;
   }
   std::string name() const { return suite + " " + variant + (params.empty() ? "" : " ") + params; }
 };
@@ -56,7 +60,7 @@ using MetricSet = std::bitset<kMetrics.size()>;
 struct Card {
   std::string file;
   std::string host, gpu;
-  std::string device, cache, method;
+  std::string device, cache, method, seed;
   bool complete = true;
   MetricSet metrics;
   std::vector<Record> rows;  // sorted by key, and no key twice

@@ -15,9 +15,10 @@ namespace gpumem::compare {
 
 inline constexpr auto kColumns = [] {
   constexpr auto kOthers = std::to_array<std::string_view>(
-      {"suite", "variant", "params", "status", "note", "device", "host", "gpu", "cache", "method", "format",
-       "complete", "estimated", "flags", "gate_passed", "time_low_us", "time_high_us", "speedup_low",
-       "speedup_high"});
+      {"suite",        "variant", "params",      "status",      "note",         "device",
+       "host",         "gpu",     "cache",       "method",      "format",       "complete",
+       "estimated",    "flags",   "gate_passed", "time_low_us", "time_high_us", "speedup_low",
+       "speedup_high", "seed",    "outputs",     "sm_clock_mhz"});
   std::array<std::string_view, kMetrics.size() + kOthers.size()> names;
   std::ranges::copy(kOthers, std::ranges::transform(kMetrics, names.begin(), &Metric::column).out);
   return names;

@@ -73,7 +73,7 @@ Comparison compare(const std::vector<Card>& before, const std::vector<Card>& aft
   rules.check_suites({before, after});
 
   const auto tells = [](const Judgement& row) {
-    return row.metric != nullptr || row.verdict == Verdict::broken;
+    return row.metric != nullptr || row.verdict == Verdict::broken || row.verdict == Verdict::changed;
   };
   if (std::ranges::none_of(comparison.rows, tells)) {
     throw InputError(

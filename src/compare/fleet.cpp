@@ -16,7 +16,7 @@ void absorb(Card& card, Card more, const Rules& rules) {
   card.metrics |= more.metrics;
   card.complete &= more.complete;
   rules.check_alike(card, more, rules.metrics_among(card.metrics));
-  for (std::string Card::* condition : {&Card::device, &Card::cache, &Card::method}) {
+  for (std::string Card::* condition : {&Card::device, &Card::cache, &Card::method, &Card::seed}) {
     if ((card.*condition).empty()) card.*condition = more.*condition;
   }
   card.rows.insert(card.rows.end(), more.rows.begin(), more.rows.end());
@@ -46,6 +46,10 @@ std::vector<Judgement> failures(const Card& standard, const Card& card, const Me
                                 const Rules& rules) {
   std::vector<Judgement> judgements = judge(standard, card, metrics, rules);
   for (Judgement& judgement : judgements) {
+    // Throttling excuses a change to a kernel, but it is just what makes a card fall short.
+    if (judgement.verdict == Verdict::inconclusive && judgement.row->throttled && !judgement.row->disturbed &&
+        judgement.loss_percent() > rules.threshold_for(judgement.row->suite))
+      judgement.verdict = Verdict::slower, judgement.fails = true;
     if (judgement.verdict == Verdict::missing || !judgement.row->is_failure()) continue;
     judgement = {
         .row = judgement.row, .verdict = Verdict::broken, .fails = true, .note = state_of(*judgement.row)};

@@ -1,12 +1,9 @@
-// Walks the text in place. A file of 100,000 rows has five million members, most of no interest here, and a
-// general parser spends seconds on converting them.
+// Takes rows as the parser meets them, so that a large file never becomes a tree in memory.
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <deque>
 #include <string>
-#include <vector>
 
 #include "compare/cells.hpp"
 #include "core/error.hpp"
@@ -14,188 +11,148 @@
 namespace gpumem::compare {
 namespace {
 
-// What numbers, true, false and null are made of.
-constexpr auto kInLiteral = [] {
-  std::array<bool, 256> table{};
-  for (const unsigned char c : std::string_view("0123456789+-.Eaeflnrstu")) table[c] = true;
-  return table;
-}();
+using Json = nlohmann::json;
 
-class JsonCursor {
- public:
-  explicit JsonCursor(std::string_view text) : at_(text.begin()), end_(text.end()) {}
+// Walks the text for the parser, and counts the lines that it passes.
+struct LineCounter {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
 
-  size_t line() const { return line_; }
+  const char* at;
+  size_t* line;
 
-  // The next character that is not a space; zero at the end.
-  char peek() {
-    for (; at_ != end_; ++at_) {
-      if (*at_ > ' ' || (*at_ != ' ' && *at_ != '\n' && *at_ != '\r' && *at_ != '\t')) return *at_;
-      if (*at_ == '\n') ++line_;
-    }
-    return 0;
+  reference operator*() const { return *at; }
+  LineCounter& operator++() {
+    *line += *at++ == '\n' ? 1 : 0;
+    return *this;
   }
-
-  // `visit` is given each name, and must pass over its value. A right `guess` of the name saves reading it.
-  void members(auto visit, auto guess) {
-    sequence('{', '}', [&] { visit(name(guess())); });
-  }
-  void members(auto visit) {
-    members(visit, [] { return std::string_view(); });
-  }
-  void elements(auto visit) { sequence('[', ']', visit); }
-
-  // The text of a string, a number or a boolean. Null is empty.
-  std::string_view scalar() {
-    if (peek() == '"') return string();
-    const char* start = at_;
-    at_ = std::find_if(start, end_, [](unsigned char c) { return !kInLiteral[c]; });
-    if (at_ == start) fail("text, a number, true, false or null");
-    const std::string_view literal(start, at_);
-    return literal == "null" ? std::string_view() : literal;
-  }
-
-  void skip(int depth = 0) {
-    constexpr int kDeepest = 64;
-    if (depth > kDeepest) fail("less nesting");
-    switch (peek()) {
-      case '{': return members([&](auto) { skip(depth + 1); });
-      case '[': return elements([&] { skip(depth + 1); });
-      default: scalar();
-    }
-  }
-
-  void finish() {
-    if (peek(); at_ != end_) fail("the end of the file");
-  }
-
- private:
-  [[noreturn]] void fail(const char* expected) const {
-    if (at_ == end_) throw InputError(fmt::format("line {}: the JSON is cut off", line_));
-    const std::string_view found(at_, std::min(std::find(at_, end_, '\n') - at_, ptrdiff_t{20}));
-    throw InputError(fmt::format("line {}: expected {}, but found '{}'", line_, expected, found));
-  }
-
-  bool take(char c) {
-    if (peek() != c) return false;
-    ++at_;
-    return true;
-  }
-  void expect(char c) {
-    if (!take(c)) fail(std::array{'\'', c, '\'', '\0'}.data());
-  }
-
-  void sequence(char open, char close, auto visit) {
-    expect(open);
-    if (take(close)) return;
-    do visit();
-    while (take(','));
-    expect(close);
-  }
-
-  std::string_view name(std::string_view guess) {
-    const auto size = static_cast<ptrdiff_t>(guess.size());
-    const bool right = peek() == '"' && end_ - at_ > size + 1 && at_[size + 1] == '"' &&
-                       std::string_view(at_ + 1, guess.size()) == guess;
-    if (right) at_ += size + 2;
-    const std::string_view found = right ? guess : string();
-    expect(':');
-    return found;
-  }
-
-  std::string_view string() {
-    expect('"');
-    const char* start = at_;
-    const char* end = start;
-    bool escaped = false;
-    for (; end != end_ && *end != '"'; ++end) {
-      if (*end != '\\' || end + 1 == end_) continue;
-      escaped = true;
-      ++end;
-    }
-    at_ = end;
-    expect('"');
-    if (!escaped) return {start, end};
-    const auto decoded = nlohmann::json::parse(start - 1, at_, nullptr, false);
-    if (!decoded.is_string()) throw InputError(fmt::format("line {}: a string is not valid JSON", line_));
-    return decoded_.emplace_back(decoded.get<std::string>());
-  }
-
-  const char* at_;
-  const char* end_;
-  size_t line_ = 1;
-  std::deque<std::string> decoded_;
+  bool operator==(const LineCounter& other) const { return at == other.at; }
 };
 
-class RowScanner {
- public:
-  explicit RowScanner(JsonCursor& json) : json_(json) {}
+// The members of one object, as the text of cells.
+struct Members {
+  std::array<std::string, kColumns.size()> text;
+  size_t line = 1;
 
-  Cells next() {
-    json_.peek();
-    Cells cells{.line = json_.line()};
-    size_t position = 0;
-    const auto visit = [&](std::string_view name) {
-      Member& member = last_row_[position++];
-      if (member.name.data() != name.data()) member = {name, find_column(name)};
-      if (!member.column) return json_.skip();
-      cells.text[*member.column] = value_in(*member.column);
-    };
-    json_.members(visit, [&] {
-      return (position < last_row_.size() ? last_row_[position] : last_row_.emplace_back()).name;
-    });
+  Cells cells() const {
+    Cells cells{.line = line};
+    std::ranges::copy(text, cells.text.begin());
     return cells;
+  }
+};
+
+class RowScanner final : public Json::json_sax_t {
+ public:
+  RowScanner(const TakeCells& take_row, const TakeCells& take_run)
+      : take_row_(take_row), take_run_(take_run) {}
+
+  size_t line = 1;
+
+  bool null() override { return value("null", ""); }
+  bool boolean(bool truth) override { return literal(truth ? "true" : "false"); }
+  bool number_integer(int64_t number) override { return literal(fmt::format_int(number).c_str()); }
+  bool number_unsigned(uint64_t number) override { return literal(fmt::format_int(number).c_str()); }
+  bool number_float(double /*number*/, const std::string& digits) override { return literal(digits); }
+  bool string(std::string& text) override { return value(is_copying() ? Json(text).dump() : "", text); }
+  bool binary(Json::binary_t& /*bytes*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return open('{'); }
+  bool end_object() override { return close('}'); }
+  bool start_array(size_t /*size*/) override { return open('['); }
+  bool end_array() override { return close(']'); }
+
+  bool key(std::string& name) override {
+    if (depth_ == 1) in_results_ = name == "results";
+    if (depth_ <= depth_of_members()) {
+      column_ = find_column(name);
+      if (column_) cell().clear();
+    } else if (is_copying()) {
+      copy(Json(name).dump() + ":");
+    } else if (column_) {
+      cell().append(cell().empty() ? "" : " ").append(name).append("=");
+    }
+    return true;
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+    const std::string_view what = error.what();
+    const bool is_cut_off = what.find("unexpected end of input") != std::string_view::npos ||
+                            what.find("missing closing quote") != std::string_view::npos;
+    fail(is_cut_off ? "the JSON is cut off"
+                    : fmt::format("not valid JSON: {:.200}", what.substr(what.find(": ") + 2)));
   }
 
  private:
-  struct Member {
-    std::string_view name;
-    std::optional<size_t> column;
-  };
+  static constexpr int kRowDepth = 3;  // in the file's object, in its list of results, in a row
+  static constexpr int kDeepest = 64;
 
-  std::string_view value_in(size_t column) {
-    if (column == Column("params").index && json_.peek() == '{') return params();
-    if (column == Column("flags").index && json_.peek() == '[') return flags();
-    return json_.scalar();
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("line {}: {}", line, cause));
   }
 
-  std::string_view flags() {
-    flags_.clear();
-    json_.elements([&] { flags_.append(json_.scalar()).append(" "); });
-    return flags_;
+  int depth_of_members() const { return in_results_ ? kRowDepth : 1; }
+  std::string& cell() { return (in_results_ ? row_ : run_).text[*column_]; }
+
+  // The outputs' cell holds JSON text, as it does in CSV.
+  bool is_copying() const { return column_ == Column("outputs").index; }
+  void copy(std::string_view json) {
+    const bool follows_value =
+        !cell().empty() && std::string_view("[{:").find(cell().back()) == std::string_view::npos;
+    cell().append(follows_value && json != "]" && json != "}" ? "," : "").append(json);
   }
 
-  std::string_view params() {
-    params_.clear();
-    json_.members([&](std::string_view name) {
-      params_.append(params_.empty() ? "" : " ").append(name).append("=").append(json_.scalar());
-    });
-    return params_;
+  bool literal(std::string_view text) { return value(text, text); }
+
+  bool value(std::string_view as_json, std::string_view text) {
+    if (depth_ < depth_of_members()) fail("expected a list of rows under \"results\"");
+    if (is_copying()) {
+      copy(as_json);
+    } else if (column_) {
+      cell().append(text).append(column_ == Column("flags").index ? " " : "");
+    }
+    return true;
   }
 
-  JsonCursor& json_;
-  std::vector<Member> last_row_;  // the next nearly always has the same names in the same order
-  std::string params_, flags_;
+  bool open(char bracket) {
+    if (++depth_ > kDeepest) fail(fmt::format("nested more than {} deep", kDeepest));
+    if (depth_ <= depth_of_members()) {
+      if (depth_ == 2) take_run_(run_.cells());  // a newer format may lay its results out in another way
+      if (bracket != (depth_ == 2 ? '[' : '{')) fail("expected a list of rows under \"results\"");
+      for (std::string& text : row_.text) text.clear();
+      row_.line = line;
+      column_.reset();
+    } else if (is_copying()) {
+      copy({&bracket, 1});
+    } else if (column_ && (depth_ > depth_of_members() + 1 ||
+                           column_ != (bracket == '{' ? Column("params") : Column("flags")).index)) {
+      fail(fmt::format("{} must be text, a number, true, false or null", kColumns[*column_]));
+    }
+    return true;
+  }
+
+  bool close(char bracket) {
+    if (depth_ > depth_of_members() && is_copying()) copy({&bracket, 1});
+    if (in_results_ && depth_ == kRowDepth) take_row_(row_.cells());
+    if (depth_ == 2) in_results_ = false;
+    if (--depth_ == 0) take_run_(run_.cells());
+    return true;
+  }
+
+  const TakeCells& take_row_;
+  const TakeCells& take_run_;
+  Members run_, row_;
+  int depth_ = 0;
+  bool in_results_ = false;
+  std::optional<size_t> column_;  // of the member that is being read
 };
 
 }  // namespace
 
 void scan_json(std::string_view text, const TakeCells& take_row, const TakeCells& take_run) {
-  JsonCursor json(text);
-  RowScanner rows(json);
-  Cells run{.line = 1};
-  json.members([&](std::string_view name) {
-    if (name == "results") {
-      take_run(run);
-      json.elements([&] { take_row(rows.next()); });
-    } else if (const std::optional<size_t> column = find_column(name)) {
-      run.text[*column] = json.scalar();
-    } else {
-      json.skip();
-    }
-  });
-  json.finish();
-  take_run(run);
+  RowScanner scanner(take_row, take_run);
+  Json::sax_parse(LineCounter{text.begin(), &scanner.line}, LineCounter{text.end(), &scanner.line}, &scanner);
 }
 
 }  // namespace gpumem::compare

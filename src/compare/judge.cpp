@@ -31,8 +31,12 @@ Verdict verdict_on(const Judgement& figures, double threshold) {
 
 class Judge {
  public:
-  Judge(const Metrics& metrics, const Rules& rules, bool same_model)
-      : metrics_(metrics), rules_(rules), same_model_(same_model) {}
+  Judge(const Metrics& metrics, const Rules& rules, const Card& before, const Card& after)
+      : metrics_(metrics),
+        rules_(rules),
+        same_model_(may_be_same(before.device, after.device)),
+        // Another card or the tracer may round approximate functions and matrix products differently.
+        compares_outputs_(same_model_ && may_be_same(before.method, after.method) && !rules.allow_changed) {}
 
   Judgement added(const Record& row) const {
     if (row.is_failure())
@@ -48,7 +52,9 @@ class Judge {
   }
 
   Judgement operator()(const Record& before, const Record& after) const {
-    if (after.severity() > before.severity() || (before.status == Status::ok && after.status != Status::ok)) {
+    const bool is_as_good_as_ok =
+        after.status == Status::ok || (after.status == Status::unchecked && after.sampled);
+    if (after.severity() > before.severity() || (before.status == Status::ok && !is_as_good_as_ok)) {
       return {.row = &after,
               .verdict = Verdict::broken,
               .fails = true,
@@ -61,6 +67,16 @@ class Judge {
                                 ? missing(after, fmt::format("it has no {}", metric->column))
                                 : by_metric(before, after, metric);
       if (!worst || order_of(judgement) < order_of(*worst)) worst = std::move(judgement);
+    }
+    if (compares_outputs_) {
+      if (std::string change = change_between(before.outputs, after.outputs); !change.empty())
+        return {.row = &after, .verdict = Verdict::changed, .fails = true, .note = std::move(change)};
+      const bool could_hide_change = !before.outputs.empty() && !after.outputs.empty() &&
+                                     !can_show_change(before.outputs, after.outputs);
+      if (could_hide_change && worst && worst->verdict == Verdict::faster)
+        doubt(*worst,
+              "it may be doing less work: a sample of the blocks leaves none of its outputs final, so trace "
+              "with --blocks all");
     }
     if (worst) return *worst;
     return {.row = &after,
@@ -85,15 +101,30 @@ class Judge {
     judgement.fails =
         judgement.verdict == Verdict::slower || (judgement.verdict == Verdict::inconclusive &&
                                                  judgement.loss_percent() > 0 && !rules_.allow_inconclusive);
-    // A disturbed time can only be too long: it may fake a slowdown, or in the old run hide one.
-    const bool in_doubt = judgement.verdict == Verdict::slower ? after.disturbed : before.disturbed;
-    if (in_doubt && metric->kind != Metric::Kind::count) {
-      judgement.note = fmt::format("another process was using the card in the {} run",
-                                   judgement.verdict == Verdict::slower ? "new" : "old");
-      judgement.verdict = Verdict::inconclusive;
-      judgement.fails = !rules_.allow_inconclusive;
+    if (metric->kind == Metric::Kind::count) return judgement;
+
+    // A disturbed or throttled time can only be too long: it may fake a slowdown, or in the old run hide one.
+    const bool is_slower = judgement.verdict == Verdict::slower;
+    const Record& suspect = is_slower ? after : before;
+    const char* run = is_slower ? "new" : "old";
+    if (suspect.disturbed) {
+      doubt(judgement, fmt::format("another process was using the card in the {} run", run));
+    } else if (suspect.throttled && !are_throttled_alike(before, after, threshold)) {
+      doubt(judgement, fmt::format("the card was throttled in the {} run", run));
     }
     return judgement;
+  }
+
+  void doubt(Judgement& judgement, std::string why) const {
+    judgement.verdict = Verdict::inconclusive;
+    judgement.fails = !rules_.allow_inconclusive;
+    judgement.note = std::move(why);
+  }
+
+  // A kernel that always runs into the power limit must not fail every gate.
+  static bool are_throttled_alike(const Record& before, const Record& after, double threshold) {
+    return before.sm_clock_mhz && after.sm_clock_mhz &&
+           std::abs(*after.sm_clock_mhz - *before.sm_clock_mhz) <= *before.sm_clock_mhz * threshold / 100;
   }
 
   // A baseline that got slower raises every speedup. On one model of card, its earlier time can stand in.
@@ -112,13 +143,15 @@ class Judge {
   const Metrics& metrics_;
   const Rules& rules_;
   bool same_model_;
+  bool compares_outputs_;
 };
 
 }  // namespace
 
 std::string name_of(Verdict verdict) {
-  return std::array{"broken", "slower", "missing", "inconclusive", "unmeasured", "faster", "new", "same"}.at(
-      static_cast<size_t>(verdict));
+  return std::array{"broken",     "changed", "slower", "missing", "inconclusive",
+                    "unmeasured", "faster",  "new",    "same"}
+      .at(static_cast<size_t>(verdict));
 }
 
 std::string state_of(const Record& row) {
@@ -147,7 +180,7 @@ void sort_worst_first(std::vector<Judgement>& judgements) {
 
 std::vector<Judgement> judge(const Card& before, const Card& after, const Metrics& metrics,
                              const Rules& rules) {
-  const Judge pair(metrics, rules, may_be_same(before.device, after.device));
+  const Judge pair(metrics, rules, before, after);
   std::vector<Judgement> judgements;
   judgements.reserve(after.rows.size());
   auto earlier = before.rows.begin();

@@ -11,7 +11,8 @@ namespace gpumem::compare {
 
 // Worst first.
 enum class Verdict {
-  broken,  // its status got worse
+  broken,   // its status got worse
+  changed,  // its outputs
   slower,
   missing,       // the row, or its figure
   inconclusive,  // the change passes the threshold, but the intervals overlap

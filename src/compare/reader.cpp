@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <map>
@@ -10,6 +11,7 @@
 #include "compare/numbers.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/result_json.hpp"
 #include "core/text.hpp"
 
 namespace gpumem::compare {
@@ -47,6 +49,17 @@ void note_conditions(Card& card, const Cells& cells) {
   card.complete &= truth_of(cells, "complete", true);
 }
 
+OutputSummaries outputs_in(std::string_view cell) try {
+  constexpr int kDeepest = 8;
+  const auto within_depth = [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    return depth <= kDeepest;
+  };
+  const Json outputs = cell.empty() ? Json() : Json::parse(cell, within_depth);
+  return outputs.is_null() ? OutputSummaries() : outputs.get<OutputSummaries>();
+} catch (const Json::exception&) {
+  throw InputError(fmt::format("outputs is '{:.40}', which is no summary that gpumem wrote", cell));
+}
+
 class CardReader {
  public:
   CardReader(std::string path, const Metric* metric, char decimal_mark)
@@ -60,6 +73,7 @@ class CardReader {
       check_format(cells);
       Card& card = card_of(cells);
       note_conditions(card, cells);
+      note_seed(card, cells);
       card.rows.push_back(record_of(cells));
       for (const Figure& figure : card.rows.back().figures) card.metrics.set(figure.metric - kMetrics.data());
     } catch (const InputError& error) {
@@ -71,6 +85,7 @@ class CardReader {
     check_format(cells);
     for (Card& card : cards) {
       note_conditions(card, cells);
+      note_seed(card, cells);
       if (card.host.empty()) card.host = name_in(cells["host"]);
     }
   }
@@ -78,6 +93,18 @@ class CardReader {
  private:
   void check_format(const Cells& cells) {
     if (const auto format = number(cells, Column("format").index)) check_result_format(*format);
+  }
+
+  // A spreadsheet may write it as 1,000 or 1.00.
+  void note_seed(Card& card, const Cells& cells) {
+    const std::optional<double> seed = number(cells, Column("seed").index);
+    if (!seed) return;
+    const std::string text = fmt::format("{:.15g}", *seed);
+    if (!card.seed.empty() && card.seed != text)
+      throw InputError(
+          fmt::format("seed is {}, but {} in the same card's other rows; keep each run in its own file", text,
+                      card.seed));
+    card.seed = text;
   }
 
   Card& card_of(const Cells& cells) {
@@ -90,12 +117,17 @@ class CardReader {
   }
 
   Record record_of(const Cells& cells) {
+    const auto has = [flags = lowercase(cells["flags"])](Flag flag) {
+      return flags.find(name_of(flag)) != std::string::npos;
+    };
     Record record{.suite = name_in(cells["suite"]),
                   .variant = name_in(cells["variant"]),
                   .params = sorted_params(cells["params"]),
                   .status = status_in(cells["status"]),
                   .estimated = truth_of(cells, "estimated", false),
-                  .disturbed = cells["flags"].find("disturbed") != std::string_view::npos,
+                  .sampled = has(Flag::sampled) || truth_of(cells, "estimated", false),
+                  .disturbed = has(Flag::disturbed),
+                  .throttled = has(Flag::throttled),
                   .failed_gate = !truth_of(cells, "gate_passed", true),
                   .line = cells.line};
     if (record.suite.empty() || record.variant.empty()) throw InputError("a row needs a suite and a variant");
@@ -105,6 +137,8 @@ class CardReader {
     if (record.status != Status::ok || record.failed_gate) record.note = name_in(cells["note"]);
     if (!has_figures(record.status)) return record;
 
+    if (record.throttled) record.sm_clock_mhz = number(cells, Column("sm_clock_mhz").index);
+    record.outputs = outputs_in(cells["outputs"]);
     record.figures.reserve(3);  // as a timed row has
     for (size_t i = 0; i < kMetrics.size(); ++i) {
       const Metric* metric = &kMetrics[i];

@@ -74,6 +74,8 @@ void Rules::check_alike(const Card& a, const Card& b, const Metrics& metrics) co
     throw InputError(fmt::format("the {} differ: '{}' in {}, '{}' in {}; {}", what, a.*field, a.file,
                                  b.*field, b.file, remedy));
   };
+  require(&Card::seed, "seeds",
+          "run both with the same --seed, since times, counts and outputs follow the data");
   if (metric != nullptr && metric->kind == Metric::Kind::count) return;
   require(&Card::method, "methods", "take both the same way, or name a count with --metric");
   if (metrics.empty() || metrics[0]->kind == Metric::Kind::count) return;

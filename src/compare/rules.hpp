@@ -17,6 +17,7 @@ struct Rules {
   std::map<std::string, double> suite_thresholds;  // by name in lower case
   bool allow_missing = false;
   bool allow_inconclusive = false;
+  bool allow_changed = false;
 
   void set_metric(const std::string& column);
   void set_threshold(const std::string& text);  // "5", "banks=2"

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <future>
+#include <sstream>
 #include <thread>
 
 #include "compile/process.hpp"
@@ -28,40 +30,68 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
-// One source's build, in a folder of its own.
+// "unit.o : unit.cu \\\n a\\ b.h", as nvcc -MD writes it.
+std::vector<std::string> prerequisites_in(const std::string& rule) {
+  std::vector<std::string> paths;
+  for (std::string line : split(rule, '\n')) {
+    if (line.ends_with(" \\")) line.resize(line.size() - 2);
+    if (line.starts_with('/')) paths.push_back(replaced(line, "\\ ", " "));
+  }
+  return paths;
+}
+
+// One run of nvcc, in a folder of its own. If another process has made or is making it, that one's serves.
 class Build {
  public:
-  Build(const Source& source, fs::path folder, int sm)
-      : source_(source), folder_(std::move(folder)), sm_(sm) {}
+  Build(Source source, fs::path folder, int sm) : source_(std::move(source)), folder_(std::move(folder)) {
+    const FileLock lock(folder_.string() + ".lock");
+    if (fs::exists(folder_ / "done")) return;
+    fs::remove_all(folder_);
+    fs::create_directories(folder_);
+    for (size_t i = 0; i < source_.include_dirs.size(); ++i)
+      fs::create_directory_symlink(source_.include_dirs[i], link_to(i));
+    if (!run_nvcc(sm)) fs::remove(folder_ / "unit.cubin");
+    const std::ofstream done(folder_ / "done");
+  }
 
-  Compiled result() const {
-    if (is_ptx(source_)) {
-      const std::string ptx = read_file(source_.path, kLargestModule);
-      return read_unit(source_, std::make_shared<Module>(source_.path, ptx, ptx), "");
+  bool succeeded() const { return fs::exists(folder_ / "unit.cubin"); }
+
+  Compiled result() const { return read_unit(source_, module(), output("log")); }
+
+  ModulePtr module() const {
+    return std::make_shared<Module>(source_.path, read_file(folder_ / "unit.cubin", kLargestModule),
+                                    output("unit.ptx"));
+  }
+
+  std::vector<std::string> included_files() const {
+    return fs::exists(folder_ / "includes") ? prerequisites_in(output("includes"))
+                                            : std::vector<std::string>();
+  }
+
+  std::string complaints() const {
+    constexpr size_t kMostLines = 30;
+    std::string shown;
+    size_t lines = 0;
+    std::istringstream log(output("log"));
+    for (std::string line; lines < kMostLines && std::getline(log, line);) {
+      if (line.starts_with("ptxas info") || line.ends_with("bytes spill loads")) continue;
+      shown += line + "\n";
+      ++lines;
     }
-    if (!fs::exists(folder_ / "unit.cubin")) {
-      link_include_dirs();
-      if (!nvcc(true)) explain_failure();
-    }
-    return read_unit(source_, module(), output("log"));
+    return std::string(trim(replaced(shown, "\"unit.cu\"", source_.path)));
   }
 
  private:
   fs::path link_to(size_t include_dir) const { return folder_ / fmt::format("include{}.d", include_dir); }
 
-  void link_include_dirs() const {
-    fs::create_directories(folder_);
-    for (size_t i = 0; i < source_.include_dirs.size(); ++i)
-      fs::create_directory_symlink(source_.include_dirs[i], link_to(i));
-  }
-
-  bool nvcc(bool with_kernels) const {
-    write_output(folder_ / "unit.cu", unit_text(source_, with_kernels));
+  bool run_nvcc(int sm) const {
+    write_output(folder_ / "unit.cu", unit_text(source_));
     const char* chosen = std::getenv("CUDACXX");
-    std::vector<std::string> words{chosen != nullptr ? chosen : "nvcc", fmt::format("-arch=sm_{}", sm_)};
+    std::vector<std::string> words{chosen != nullptr ? chosen : "nvcc", fmt::format("-arch=sm_{}", sm)};
     for (size_t i = 0; i < source_.include_dirs.size(); ++i) words.push_back("-I" + link_to(i).string());
     words.insert(words.end(), source_.flags.begin(), source_.flags.end());
-    words.insert(words.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-o", "unit.cubin", "unit.cu"});
+    words.insert(words.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-MD", "-MF", "includes", "-o",
+                               "unit.cubin", "unit.cu"});
     try {
       return run_program(words, folder_, "log") == 0;
     } catch (const std::system_error& error) {
@@ -78,48 +108,59 @@ class Build {
     return text;
   }
 
-  ModulePtr module() const {
-    return std::make_shared<Module>(source_.path, read_file(folder_ / "unit.cubin", kLargestModule),
-                                    output("unit.ptx"));
-  }
-
-  std::string complaints() const {
-    constexpr size_t kMostLines = 30;
-    std::string log = output("log");
-    size_t end = 0;
-    for (size_t lines = 0; lines < kMostLines && end < log.size(); ++lines)
-      end = std::min(log.find('\n', end), log.size()) + 1;
-    return std::string(trim(replaced(log.substr(0, end), "\"unit.cu\"", source_.path)));
-  }
-
-  // Tells a mistake in the user's file from a kernel that it does not have.
-  [[noreturn]] void explain_failure() const {
-    const std::string with_kernels = complaints();
-    if (!nvcc(false)) throw InputError(fmt::format("{} does not compile:\n{}", source_.path, complaints()));
-
-    std::vector<std::string> known;
-    const ModulePtr plain = module();
-    std::ranges::transform(plain->kernels(), std::back_inserter(known), &Kernel::name);
-    const std::string text = read_file(source_.path, kLargestModule);
-    for (const std::string& kernel : source_.kernels) {
-      const std::string stem = kernel.substr(0, kernel.find('<'));
-      const bool is_template =
-          stem != kernel && text.find(stem.substr(stem.rfind(':') + 1)) != std::string::npos;
-      const bool is_undefined =
-          with_kernels.find(fmt::format("\"{}\" is undefined", trim(stem))) != std::string::npos;
-      if (is_undefined && !is_template) {
-        throw InputError(fmt::format("{}: {} (and any template, named with its arguments)", source_.path,
-                                     unknown_name("kernel", kernel, known)));
-      }
-    }
-    throw InputError(fmt::format("{} compiles, but not with the kernels {}:\n{}", source_.path,
-                                 join(source_.kernels, ", "), with_kernels));
-  }
-
-  const Source& source_;
+  Source source_;
   fs::path folder_;
-  int sm_;
 };
+
+// For a kernel that does not compile in a file that does without it, as the module `plain`.
+std::string failure_of(const Source& source, const std::string& kernel, const std::string& complaints,
+                       const Module& plain) {
+  const std::string stem = kernel.substr(0, kernel.find('<'));
+  const bool is_template =
+      stem != kernel &&
+      read_file(source.path, kLargestModule).find(stem.substr(stem.rfind(':') + 1)) != std::string::npos;
+  if (is_template || complaints.find(fmt::format("\"{}\" is undefined", trim(stem))) == std::string::npos)
+    return fmt::format("{} compiles, but not with the kernel {}:\n{}", source.path, kernel, complaints);
+  std::vector<std::string> known;
+  std::ranges::transform(plain.kernels(), std::back_inserter(known), &Kernel::name);
+  return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
+                     unknown_name("kernel", kernel, known));
+}
+
+// Where the kernels do not compile together, each is tried alone, so that one's error costs the others
+// nothing.
+Compiled compile_source(const Source& source, const std::string& folder, int sm) {
+  if (is_ptx(source)) {
+    const std::string ptx = read_file(source.path, kLargestModule);
+    return read_unit(source, std::make_shared<Module>(source.path, ptx, ptx), "");
+  }
+  const auto build_with = [&](std::vector<std::string> kernels, const std::string& suffix) {
+    Source part = source;
+    part.kernels = std::move(kernels);
+    return Build(std::move(part), folder + suffix, sm);
+  };
+  const Build all = build_with(source.kernels, "");
+  Compiled compiled = all.succeeded() ? all.result() : Compiled();
+  compiled.included_files = all.included_files();
+  if (all.succeeded()) return compiled;
+
+  const Build plain = build_with({}, "-plain");
+  for (size_t i = 0; i < source.kernels.size(); ++i) {
+    const std::string& kernel = source.kernels[i];
+    if (compiled.kernels.contains(kernel)) continue;
+    if (!plain.succeeded()) {
+      compiled.kernels[kernel].error =
+          fmt::format("{} does not compile:\n{}", source.path, plain.complaints());
+    } else if (const Build alone =
+                   build_with({kernel}, source.kernels.size() == 1 ? "" : fmt::format("-{}", i));
+               alone.succeeded()) {
+      compiled.kernels.merge(alone.result().kernels);
+    } else {
+      compiled.kernels[kernel].error = failure_of(source, kernel, alone.complaints(), *plain.module());
+    }
+  }
+  return compiled;
+}
 
 }  // namespace
 
@@ -146,7 +187,7 @@ std::map<Source, Compiled> Compiler::compile(int sm) const {
   const auto work = [&] {
     try {
       for (size_t i = next++; i < sources_.size(); i = next++) {
-        compiled[i] = Build(sources_[i], folder_ / fmt::format("sm{}-{}", sm, i), sm).result();
+        compiled[i] = compile_source(sources_[i], folder_ / fmt::format("sm{}-{}", sm, i), sm);
       }
     } catch (...) {
       next = sources_.size();  // one error is enough

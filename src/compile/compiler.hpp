@@ -20,7 +20,7 @@ class Compiler {
   Compiler(const Compiler&) = delete;
   Compiler& operator=(const Compiler&) = delete;
 
-  // On all cores. Throws InputError with the compiler's message.
+  // On all cores. A kernel that does not compile gets the compiler's message. Throws InputError without nvcc.
   std::map<Source, Compiled> compile(int sm) const;
 
  private:

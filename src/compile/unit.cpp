@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/expression.hpp"
 #include "core/text.hpp"
+#include "ptx/memory_use.hpp"
 
 namespace gpumem {
 namespace {
@@ -31,14 +32,14 @@ std::string_view text_after(std::string_view text, const std::string& before, st
   return text.substr(0, text.find_first_of(ends));
 }
 
-Signature::Parameter from_ptx(const Kernel::Parameter& declared) {
+CompiledKernel::Parameter from_ptx(const Kernel::Parameter& declared) {
   if (declared.ptx_type == "b8") return {declared.bytes, true};
   const bool is_float = declared.ptx_type.starts_with('f');
   const DType type = parse_dtype((is_float ? "f" : "u") + declared.ptx_type.substr(1));
   return {declared.bytes, false, {{is_float ? Field::Kind::number : Field::Kind::untyped, 0, type}}};
 }
 
-void refine(std::vector<Signature::Parameter>& parameters, std::string_view ptx, size_t kernel) {
+void refine(std::vector<CompiledKernel::Parameter>& parameters, std::string_view ptx, size_t kernel) {
   const std::string_view line = text_after(ptx, fmt::format("gpumem_fields_{}[", kernel), ";");
   std::vector<unsigned> bytes;
   for (const std::string& number : split(text_after(line, "{", "}"), ','))
@@ -56,12 +57,31 @@ void refine(std::vector<Signature::Parameter>& parameters, std::string_view ptx,
 }
 
 // "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
-void read_properties(Signature& signature, std::string_view log) {
-  const std::string_view properties =
-      text_after(log, "Function properties for " + signature.symbol + "\n", "\n");
-  signature.spills =
-      !properties.empty() && properties.find(" 0 bytes spill stores") == std::string_view::npos;
-  signature.stackless = properties.find(" 0 bytes stack frame") != std::string_view::npos;
+std::string_view properties_of(const std::string& function, std::string_view log) {
+  return text_after(log, "Function properties for " + function + "\n", "\n");
+}
+
+void read_assembler_report(CompiledKernel& kernel, std::string_view log) {
+  // ptxas compiles a called function anew for each kernel, and reports it after that kernel.
+  log = text_after(log, "Compiling entry function '" + kernel.symbol + "'", "");
+  log = log.substr(0, log.find("Compiling entry function"));
+  kernel.registers = std::atoi(std::string(text_after(log, ": Used ", " ")).c_str());
+  kernel.stackless = properties_of(kernel.symbol, log).find(" 0 bytes stack frame") != std::string_view::npos;
+  kernel.spills = std::ranges::any_of(split(log, '\n'), [](const std::string& line) {
+    return line.find("bytes spill stores") != std::string::npos &&
+           line.find(" 0 bytes spill stores") == std::string::npos;
+  });
+}
+
+// The driver may well run PTX that the reader does not know, so that is no error here.
+void read_memory_use(Compiled& compiled, const Module& module) try {
+  const ptx::Module syntax = ptx::parse_module(module.ptx());
+  for (auto& [name, kernel] : compiled.kernels) {
+    const auto function = syntax.functions.find(kernel.symbol);
+    if (function != syntax.functions.end() && function->second.body)
+      kernel.memory_use = ptx::memory_use_of(syntax, function->second);
+  }
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): MemoryUse::is_known stays false
 }
 
 }  // namespace
@@ -99,14 +119,15 @@ void check_source(const Source& source) {
   }
 }
 
-std::string unit_text(const Source& source, bool with_kernels) {
+std::string unit_text(const Source& source) {
+  const bool with_kernels = !source.kernels.empty();
   // The description comes first, out of reach of the user's macros.
   std::string text =
       fmt::format("#if __cplusplus >= 201703L\n{}#endif\n",
                   with_kernels ? text_after(embedded_kernels().at("signature.cuh"), "#pragma once", "") : "");
   for (const auto& [name, value] : source.defines) text += fmt::format("#define {} {}\n", name, value);
   text += fmt::format("#include \"{}\"\n", source.path);
-  for (size_t i = 0; with_kernels && i < source.kernels.size(); ++i) {
+  for (size_t i = 0; i < source.kernels.size(); ++i) {
     if (is_symbol(source.kernels[i])) continue;
     text += fmt::format(
         "#line {2} \"kernel\"\n"
@@ -122,19 +143,20 @@ std::string unit_text(const Source& source, bool with_kernels) {
   return text;
 }
 
-Compiled read_unit(const Source& source, ModulePtr module, std::string_view log) {
-  Compiled compiled{std::move(module)};
-  const std::string& ptx = compiled.module->ptx();
+Compiled read_unit(const Source& source, const ModulePtr& module, std::string_view log) {
+  Compiled compiled;
+  const std::string& ptx = module->ptx();
   for (size_t i = 0; i < source.kernels.size(); ++i) {
     const std::string& name = source.kernels[i];
     const std::string_view symbol =
         is_ptx(source) ? "" : text_after(ptx, fmt::format("gpumem_kernel_{} = ", i), ";");
-    const Kernel& kernel = compiled.module->kernel(symbol.empty() ? name : symbol);
-    Signature& signature = compiled.kernels[name] = {.symbol = kernel.symbol};
-    read_properties(signature, log);
-    std::ranges::transform(kernel.parameters, std::back_inserter(signature.parameters), from_ptx);
-    if (!symbol.empty()) refine(signature.parameters, ptx, i);
+    const Kernel& entry = module->kernel(symbol.empty() ? name : symbol);
+    CompiledKernel& kernel = compiled.kernels[name] = {.module = module, .symbol = entry.symbol};
+    read_assembler_report(kernel, log);
+    std::ranges::transform(entry.parameters, std::back_inserter(kernel.parameters), from_ptx);
+    if (!symbol.empty()) refine(kernel.parameters, ptx, i);
   }
+  read_memory_use(compiled, *module);
   return compiled;
 }
 

@@ -17,10 +17,10 @@ void check_source(const Source& source);
 
 bool is_ptx(const Source& source);
 
-// Without its kernels, the unit shows whether the user's file compiles at all.
-std::string unit_text(const Source& source, bool with_kernels);
+// With no kernels, the unit shows whether the user's file compiles at all.
+std::string unit_text(const Source& source);
 
 // `log` is what ptxas -v printed. Throws InputError for a kernel that does not exist.
-Compiled read_unit(const Source& source, ModulePtr module, std::string_view log);
+Compiled read_unit(const Source& source, const ModulePtr& module, std::string_view log);
 
 }  // namespace gpumem

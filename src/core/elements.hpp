@@ -126,9 +126,13 @@ GPUMEM_ANYWHERE double element_value(DType type, uint64_t bits) {
                          : static_cast<double>(bits << (64 - width) >> (64 - width));
 }
 
-GPUMEM_ANYWHERE double element_at(DType type, Region array, uint64_t index) {
+GPUMEM_ANYWHERE uint64_t element_bits(DType type, Region array, uint64_t index) {
   const uint64_t byte = index * size_of(type);
-  return element_value(type, *array.word(byte / 8) >> (byte % 8 * 8));
+  return *array.word(byte / 8) >> (byte % 8 * 8) & ~0ULL >> (64 - size_of(type) * 8);
+}
+
+GPUMEM_ANYWHERE double element_at(DType type, Region array, uint64_t index) {
+  return element_value(type, element_bits(type, array, index));
 }
 
 // A multiple of the type's finest step in [-1, 1), so that no rounding can reach 1.
@@ -180,30 +184,6 @@ GPUMEM_ANYWHERE uint64_t differing_byte(Region region, uint64_t i, uint64_t expe
   uint64_t offset = i * 8 - region.address % 8;
   for (; (difference & 0xFF) == 0; difference >>= 8) ++offset;
   return offset;
-}
-
-// Element `index` squared, or zero where that is not finite: one infinity must not excuse every error.
-GPUMEM_ANYWHERE double finite_square(DType type, Region array, uint64_t index) {
-  const double value = element_at(type, array, index);
-  return value * value <= 1.7e308 ? value * value : 0.0;
-}
-
-struct Tolerance {
-  DType type = DType::f32;
-  double relative = 0;
-  double rms = 0;  // of the expected array: the scale for elements near zero
-};
-
-// The byte offset of element `index` if it is further from the expected one than allowed, or kNowhere.
-GPUMEM_ANYWHERE uint64_t distant_element(Region actual, Region expected, Tolerance tolerance,
-                                         uint64_t index) {
-  const double a = element_at(tolerance.type, actual, index);
-  const double b = element_at(tolerance.type, expected, index);
-  const double size = b < 0 ? -b : b;
-  const double allowed = tolerance.relative * (size > tolerance.rms ? size : tolerance.rms);
-  const bool both_nan = a != a && b != b;  // NOLINT(misc-redundant-expression)
-  const bool close = size <= 1.7e308 && a - b <= allowed && b - a <= allowed;
-  return a == b || both_nan || close ? kNowhere : index * size_of(tolerance.type);
 }
 
 }  // namespace gpumem

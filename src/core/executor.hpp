@@ -8,8 +8,7 @@
 #include <string>
 
 #include "core/device.hpp"
-#include "core/launch.hpp"
-#include "core/memory.hpp"
+#include "core/experiment.hpp"
 #include "core/traffic.hpp"
 
 namespace gpumem {
@@ -21,18 +20,42 @@ struct Resources {
   std::optional<double> occupancy;       // the share of the card's threads that this grid can keep resident
 };
 
-// What an executor noticed while it ran one launch. A GPU notices nothing.
+// The blocks that a trace ran in place of a whole grid, and what they did to each buffer.
+struct Sample {
+  struct Written {
+    std::vector<Region> final_parts;  // offsets, in order, of the bytes that no other block may change
+    double estimated_bytes = 0;       // that the whole grid would write
+  };
+  Dim3 grid;
+  std::vector<uint64_t> blocks;
+  std::vector<Written> buffers;
+};
+
+// What an executor noticed while it ran one launch. A GPU notices only whether variables changed.
 struct Execution {
-  Traffic traffic;
-  std::string defect;    // makes the row wrong: a race, an access out of bounds
-  std::string failure;   // makes the row failed: it never ends
-  bool sampled = false;  // only some blocks ran: traffic is an estimate and the outputs are incomplete
+  Traffic traffic;                 // empty unless the launch ran to its end
+  std::string defect;              // makes the row wrong: a race, an access out of bounds
+  std::string failure;             // makes the row failed: it never ends
+  std::string allowed_race;        // see Needs::allows_races
+  std::optional<Sample> sample;    // with one, traffic is an estimate and the outputs are incomplete
+  bool changed_variables = false;  // of its module, which have been restored since
 };
 
 // What the caller wants of one execution. A GPU runs every block and counts nothing, whatever is asked.
 struct Needs {
-  bool every_block = false;  // no sampling, unless the user limited the blocks
-  bool counts = true;        // without them, Execution::traffic stays empty and a trace is faster
+  // How much of the grid to run. A user's limit on the blocks comes before the first three.
+  enum class Extent {
+    usual,     // a sample if the grid is big
+    generous,  // a sample only if it is ten times that
+    whole,
+    spot_check,  // what a moment allows; nothing but a defect is reported
+  };
+  Extent extent = Extent::usual;
+  const Sample* like = nullptr;  // in place of an extent: the blocks that lie where these lie in their grid
+
+  bool counts = true;  // without them, Execution::traffic stays empty and a trace is faster
+  bool allows_races = false;
+  std::span<const Buffer> buffers;  // their names for messages, and their roles
 };
 
 struct Clocks {
@@ -48,6 +71,7 @@ class Stopwatch {
   virtual ~Stopwatch() = default;
 
   // One launch for each set of bindings, back to back; the first `untimed` lead into the rest.
+  // The module's variables are restored after each of those, and after the last.
   virtual Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) = 0;
 
   // The time of a launch that does nothing.

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/launch.hpp"
+#include "core/memory.hpp"
+#include "core/memory_use.hpp"
 #include "core/params.hpp"
 
 namespace gpumem {
@@ -15,10 +16,8 @@ enum class Role {
   out,      // poisoned before a check; every element must be written
   inout,    // initialised and compared; restored before every timed launch
   partial,  // an output that is written in part: initialised and compared, but never restored
-  scratch,  // never compared
+  scratch,  // never compared; restored for a variant that may read it
 };
-
-using FileBytes = std::shared_ptr<const std::string>;
 
 struct Buffer {
   std::string name;
@@ -56,14 +55,25 @@ struct Variant {
   bool stays_cached = false;   // the caches are the question, so even cold launches reuse one set of buffers
   bool selected = true;
   std::string unavailable;  // why it cannot run at this point or on this card
+  std::string compile_error;
   std::string note;
-  bool spills = false;  // registers, which only the assembler knows
+  bool spills = false;        // ptxas reported register spills
+  bool allows_races = false;  // a race that a trace finds becomes a note
+
+  // For a user's kernel: what its code may do to each buffer, and the variables that it reads and nothing
+  // sets.
+  std::vector<Use> buffer_uses;
+  bool reads_variables = false;
+  std::vector<std::string> unset_variables;
 
   std::optional<double> tolerance;  // bit for bit without one
+  double absolute_tolerance = 0;
   std::optional<CycleCount> cycle_count;
   std::optional<double> predicted_cycles;   // per request
   std::optional<double> predicted_sectors;  // per request
   std::optional<uint64_t> max_excess;       // the gate of a trace
+
+  bool may_read(size_t buffer) const { return buffer < buffer_uses.size() && buffer_uses[buffer].reads; }
 };
 
 // Variants that answer one question at one point. The first is the baseline.
@@ -72,6 +82,10 @@ struct Experiment {
   Params params;
   std::vector<Buffer> buffers;
   std::vector<Variant> variants;
+
+  // A user's kernels get the checks that the tests give the catalog's: of their reference, of the outputs
+  // that timing leaves, and by a trace.
+  bool is_own = false;
 
   // The names of the probes that only load and only compute, against which the others' overlap is worked out.
   std::vector<std::string> halves;

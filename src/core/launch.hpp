@@ -57,13 +57,6 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
-struct Dim3 {
-  uint64_t x = 1, y = 1, z = 1;
-
-  uint64_t volume() const { return x * y * z; }
-  bool operator==(const Dim3&) const = default;
-};
-
 struct Launch {
   ModulePtr module;
   std::string kernel;  // see Module::kernel
@@ -72,9 +65,16 @@ struct Launch {
   std::vector<Argument> args;
   uint64_t shared_bytes = 0;  // dynamic
   bool stackless = false;     // the assembler is known to keep all its local arrays in registers
+  uint64_t registers = 0;     // of a thread, where the assembler has said
+
+  // The symbols of the module's variables that it may write. Every launch finds them as they were loaded.
+  std::vector<std::string> written_variables;
 
   // Why no CUDA card could take this grid or block; empty if all can.
   std::string beyond_limits() const;
+
+  // Likewise for this very kernel, with its launch bounds, its registers and its cluster.
+  std::string refusal() const;
 
   bool operator==(const Launch&) const = default;
 };

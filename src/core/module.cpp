@@ -1,8 +1,10 @@
 #include "core/module.hpp"
 
 #include <cxxabi.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
@@ -15,12 +17,8 @@ namespace {
 
 // "_Z6paddedIfEvPT_" is "void padded<float>(float*)", and so "padded<float>".
 std::string source_name(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!demangled) return symbol;
-
-  std::string_view name = demangled.get();
+  const std::string declaration = demangled(symbol);
+  std::string_view name = declaration;
   if (name.starts_with("void ")) name.remove_prefix(5);
   for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {
     depth += static_cast<int>(name.back() == ')') - static_cast<int>(name.back() == '(');
@@ -44,6 +42,16 @@ Kernel::Parameter read_parameter(std::string_view declaration) {
   return parameter;
 }
 
+// ".maxntid 256, 1, 1", of which later extents may be left out.
+std::optional<Dim3> read_extents(std::string_view directives, std::string_view name) {
+  const size_t at = directives.find(name);
+  if (at == std::string_view::npos) return std::nullopt;
+  Dim3 extents;
+  const std::string numbers(directives.substr(at + name.size(), 64));
+  std::sscanf(numbers.c_str(), "%9lu ,%9lu ,%9lu", &extents.x, &extents.y, &extents.z);
+  return extents;
+}
+
 std::vector<Kernel> read_kernels(std::string_view ptx) {
   constexpr std::string_view kEntry = ".entry";
   std::vector<Kernel> kernels;
@@ -62,6 +70,10 @@ std::vector<Kernel> read_kernels(std::string_view ptx) {
         if (!declaration.empty()) kernel.parameters.push_back(read_parameter(declaration));
       }
     }
+    kernel.largest_block = read_extents(head, ".maxntid");
+    kernel.required_block = read_extents(head, ".reqntid");
+    kernel.cluster = read_extents(head, ".reqnctapercluster");
+    kernel.needs_cluster = head.find(".explicitcluster") != std::string_view::npos;
     kernels.push_back(std::move(kernel));
   }
   return kernels;
@@ -69,8 +81,36 @@ std::vector<Kernel> read_kernels(std::string_view ptx) {
 
 }  // namespace
 
+std::string demangled(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> text(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return text ? text.get() : symbol;
+}
+
+std::string variable_name(const std::string& symbol) {
+  const std::string name = demangled(symbol);
+  return name.substr(name.rfind(':') + 1);
+}
+
 Module::Module(std::string name, std::string image, std::string ptx)
     : name_(std::move(name)), image_(std::move(image)), ptx_(std::move(ptx)), kernels_(read_kernels(ptx_)) {}
+
+// PTX for sm_90 runs on every later card, for sm_100f on its own family, and for sm_90a on that one card.
+std::string Module::unfit_for(int sm) const {
+  const size_t at = ptx_.find("\n.target");
+  int target = 0;
+  char suffix = 0;
+  if (at == std::string::npos ||
+      std::sscanf(ptx_.substr(at, 64).c_str(), " .target sm_%3d%c", &target, &suffix) < 1)
+    return "";
+  const bool is_specific = suffix == 'a' || suffix == 'f';
+  const bool fits =
+      target <= sm && (suffix != 'a' || target == sm) && (suffix != 'f' || target / 10 == sm / 10);
+  return fits ? ""
+              : fmt::format("its PTX is for sm_{}{}, which sm_{} cannot run", target,
+                            std::string(is_specific ? 1 : 0, suffix), sm);
+}
 
 const Kernel& Module::kernel(std::string_view name) const {
   const std::string wanted = without_spaces(name);

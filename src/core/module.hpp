@@ -3,11 +3,19 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gpumem {
+
+struct Dim3 {
+  uint64_t x = 1, y = 1, z = 1;
+
+  uint64_t volume() const { return x * y * z; }
+  bool operator==(const Dim3&) const = default;
+};
 
 // A kernel's entry in the PTX.
 struct Kernel {
@@ -18,6 +26,11 @@ struct Kernel {
   std::string symbol;
   std::string name;  // as source code writes it, without spaces: "padded<float>"
   std::vector<Parameter> parameters;
+
+  std::optional<Dim3> largest_block;   // .maxntid, from __launch_bounds__: only its volume matters
+  std::optional<Dim3> required_block;  // .reqntid
+  std::optional<Dim3> cluster;         // .reqnctapercluster, from __cluster_dims__
+  bool needs_cluster = false;          // .explicitcluster
 };
 
 // One compiled source file.
@@ -31,6 +44,9 @@ class Module {
   const std::string& ptx() const { return ptx_; }
   const std::vector<Kernel>& kernels() const { return kernels_; }
 
+  // Why a card of compute capability `sm` cannot load its PTX; empty if it can.
+  std::string unfit_for(int sm) const;
+
   // By name or by symbol. Throws InputError, listing the kernels that exist.
   const Kernel& kernel(std::string_view name) const;
 
@@ -40,6 +56,12 @@ class Module {
   std::string ptx_;
   std::vector<Kernel> kernels_;
 };
+
+// "_ZZ6stagedPfE4tile" is "staged(float*)::tile". Any other symbol stays as it is.
+std::string demangled(const std::string& symbol);
+
+// A variable's symbol as its source spells it, without scopes: "tile".
+std::string variable_name(const std::string& symbol);
 
 using ModulePtr = std::shared_ptr<const Module>;
 

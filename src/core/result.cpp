@@ -23,8 +23,9 @@ std::string name_of(Status status) {
 }
 
 std::string name_of(Flag flag) {
-  return std::array{"cache-resident", "launch-bound", "noisy", "throttled", "disturbed", "spills"}.at(
-      static_cast<size_t>(flag));
+  return std::array{"cache-resident", "launch-bound", "noisy",      "throttled",
+                    "disturbed",      "spills",       "above-pins", "sampled"}
+      .at(static_cast<size_t>(flag));
 }
 
 std::vector<Row> Results::rows_of(const Summary& summary) const {

@@ -8,6 +8,7 @@
 
 #include "core/device.hpp"
 #include "core/executor.hpp"
+#include "core/output_summary.hpp"
 #include "core/params.hpp"
 #include "core/statistics.hpp"
 #include "core/traffic.hpp"
@@ -24,7 +25,7 @@ void check_result_format(double format);
 bool looks_like_formula(std::string_view text);
 
 enum class Status { ok, wrong, failed, unchecked, skipped };
-enum class Flag { cache_resident, launch_bound, noisy, throttled, disturbed, spills };
+enum class Flag { cache_resident, launch_bound, noisy, throttled, disturbed, spills, above_pins, sampled };
 
 constexpr bool has_figures(Status status) { return status == Status::ok || status == Status::unchecked; }
 
@@ -62,6 +63,7 @@ struct Row {
   Traffic traffic;
   bool estimated = false;  // the traffic comes from a sample of the blocks
   std::optional<bool> gate_passed;
+  OutputSummaries outputs;  // of a user's kernel
 
   std::optional<int> sm_clock_mhz;
   std::optional<uint64_t> copies;    // of the buffers, that launches rotated through

@@ -26,6 +26,7 @@ void fields(auto& io, Device& device) {
   io("max_sm_clock_mhz", device.max_sm_clock_mhz);
   io("memory_clock_mhz", device.memory_clock_mhz);
   io("memory_bus_bits", device.memory_bus_bits);
+  io("integrated", device.integrated);
   io("driver", device.driver);
   io("driver_cuda", device.driver_cuda);
   io("toolkit", device.toolkit);
@@ -41,6 +42,22 @@ void fields(auto& io, LineTraffic& line) {
   io("actual", line.actual);
   io("ideal", line.ideal);
   io("worst_excess", line.worst_excess);
+}
+
+void fields(auto& io, OutputSummary::Sketch& sketch) {
+  io("exponent", sketch.exponent);
+  io("sums", sketch.sums);
+}
+
+void fields(auto& io, OutputSummary& output) {
+  io("buffer", output.buffer);
+  io("dtype", output.dtype);
+  io("count", output.count);
+  io("tolerance", output.tolerance);
+  io("scale", output.scale);
+  io("ends", output.ends);
+  io("hash", output.hash);
+  io("sketch", output.sketch);
 }
 
 void fields(auto& io, Row& row) {
@@ -83,6 +100,7 @@ void fields(auto& io, Row& row) {
   io("launches", row.launches);
   io("device", row.device);
   io("gpu", row.gpu);
+  io("outputs", row.outputs);
   io("samples_us", row.samples_us);
   io("lines", row.traffic.lines);
 }
@@ -137,6 +155,14 @@ class Writer {
     const std::string digits = fmt::format("{:.6g}", value);
     std::from_chars(digits.data(), digits.data() + digits.size(), value);
     return value;
+  }
+
+  // An output's values keep every digit.
+  static Json write(const decltype(OutputSummary::Sketch::sums)& sums) { return sums; }
+  static Json write(const decltype(OutputSummary::ends)& ends) {
+    Json array = Json::array();
+    for (const std::optional<double>& value : ends) array.push_back(value ? Json(*value) : Json());
+    return array;
   }
 
   static Json write(const Params& params) {
@@ -202,7 +228,9 @@ class Reader {
     throw InputError(json.dump() + " is no status or flag of this version");
   }
   static void read(const Json& json, Status& status) { status = named(json, Status::skipped); }
-  static void read(const Json& json, Flag& flag) { flag = named(json, Flag::spills); }
+  static void read(const Json& json, Flag& flag) { flag = named(json, Flag::sampled); }
+
+  static void read(const Json& json, decltype(OutputSummary::Sketch::sums)& sums) { json.get_to(sums); }
 
   static void read(const Json& json, Params& params) {
     for (const auto& [name, value] : json.items())
@@ -211,7 +239,7 @@ class Reader {
 
   template <class T>
   static void read(const Json& json, std::optional<T>& value) {
-    read(json, value.emplace());
+    if (!json.is_null()) read(json, value.emplace());
   }
 
   template <class T>
@@ -255,6 +283,8 @@ void from_json(const Json& json, Device& device) { Reader::read(json, device); }
 void to_json(Json& json, const Row& row) { json = Writer::write(row); }
 void from_json(const Json& json, Row& row) { Reader::read(json, row); }
 
+void from_json(const Json& json, OutputSummary& output) { Reader::read(json, output); }
+
 Json row_in_run(const Row& row, const Results& results) {
   Json json = row;
   json["host"] = results.host;
@@ -262,6 +292,7 @@ Json row_in_run(const Row& row, const Results& results) {
   json["cache"] = results.cache.empty() ? Json() : Json(results.cache);
   json["method"] = results.method;
   json["complete"] = results.complete;
+  json["seed"] = results.seed;
   return json;
 }
 

@@ -16,6 +16,8 @@ void from_json(const Json& json, Device& device);
 void to_json(Json& json, const Row& row);
 void from_json(const Json& json, Row& row);
 
+void from_json(const Json& json, OutputSummary& output);
+
 // A row as files hold it: with what a comparison must know of its run.
 Json row_in_run(const Row& row, const Results& results);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/elements.hpp"
+#include "core/memory_use.hpp"
 #include "core/module.hpp"
 
 namespace gpumem {
@@ -35,21 +36,27 @@ struct Field {
   std::optional<DType> type;  // for a pointer, what it points to, where that is a number
 };
 
-struct Signature {
+struct CompiledKernel {
   struct Parameter {
     uint32_t bytes = 0;
     bool is_struct = false;
     std::vector<Field> fields;  // in order, nested ones too; empty where they cannot be known
   };
+  std::string error;  // the compiler's message, if it does not compile: all else is then empty
+  ModulePtr module;
   std::string symbol;
   std::vector<Parameter> parameters;
-  bool spills = false;
+  MemoryUse memory_use;
+
+  // As ptxas reported them.
+  uint64_t registers = 0;
+  bool spills = false;     // in the kernel or in a function that it calls
   bool stackless = false;  // see Launch
 };
 
 struct Compiled {
-  ModulePtr module;
-  std::map<std::string, Signature> kernels;  // by the names in Source::kernels
+  std::map<std::string, CompiledKernel> kernels;  // by the names in Source::kernels
+  std::vector<std::string> included_files;
 };
 
 }  // namespace gpumem

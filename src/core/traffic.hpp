@@ -13,7 +13,7 @@ struct LineTraffic {
   int line = 0;
   std::string text;
   std::string space;  // "global", "local", "shared"
-  std::string op;     // "load", "store"
+  std::string op;     // "load", "store", and in shared memory "atomic" and "cp.async"
   uint64_t requests = 0;
   uint64_t actual = 0;
   uint64_t ideal = 0;

@@ -54,10 +54,29 @@ Json supervised(const Assignment& assignment) {
 
 Measurements measurements_in(const Json& answer) { return {answer.at(0), answer.at(1), answer.at(2)}; }
 
+Json answer_of_child(const std::function<Json()>& call, std::optional<int> seconds) {
+  Worker worker([&](const Worker::Send& send) {
+    const OwnProcessGroup for_compilers;
+    with_post(send, [&](const Post& post) { post("answer", call()); });
+  });
+  const Worker::Event event = worker.wait(seconds);
+  if (event == Worker::Event::timed_out) throw NoGpuError(driver_hung(seconds.value_or(0)));
+  if (event != Worker::Event::message)
+    throw std::runtime_error(event == Worker::Event::ended ? "a child process ended: " + worker.how_it_ended()
+                                                           : "interrupted");
+  auto [kind, value] = message_from(worker);
+  if (kind == "fault") throw std::runtime_error(value.get<std::string>());
+  return value;
+}
+
 }  // namespace
 
-std::vector<Device> list_cards(const std::function<std::vector<Device>()>& list) {
-  return Errand([&] { return Json(list()); }).answer();
+std::vector<Device> list_cards(const std::function<std::vector<Device>()>& list, int timeout_seconds) {
+  return answer_of_child([&] { return Json(list()); }, seconds_to_start(timeout_seconds));
+}
+
+std::string text_from_child(const std::function<std::string()>& write) {
+  return answer_of_child(write, std::nullopt);
 }
 
 std::vector<Measurements> supervise_all(const std::vector<Assignment>& assignments, bool together) {

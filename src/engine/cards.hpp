@@ -9,8 +9,9 @@
 
 namespace gpumem {
 
-// Calls `list` in a child.
-std::vector<Device> list_cards(const std::function<std::vector<Device>()>& list);
+// Both call a function in a child, which an interrupt ends. The first throws NoGpuError if the driver hangs.
+std::vector<Device> list_cards(const std::function<std::vector<Device>()>& list, int timeout_seconds);
+std::string text_from_child(const std::function<std::string()>& write);
 
 struct Assignment {
   Job job;

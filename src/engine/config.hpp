@@ -22,6 +22,7 @@ struct Settings {
   int timeout_seconds = 10;  // for one launch or one sample
   bool counters = false;
   bool traced = false;
+  std::optional<bool> spot_check;  // by default, for own kernels only
 };
 
 uint64_t parse_seed(const std::string& text);

@@ -43,7 +43,8 @@ constexpr std::string_view kFrame = R"({
         "buffers": {"type": "object", "additionalProperties": {"$ref": "#/definitions/buffer"}},
         "variants": {"x-some": {"$ref": "#/definitions/variant"}, "description": "The first is the baseline"},
         "tolerance": {"type": "number", "minimum": 0, "exclusiveMaximum": 1,
-                      "description": "Relative; without it, outputs match bit for bit"}
+                      "description": "Relative; without it, outputs match bit for bit"},
+        "absolute_tolerance": {"type": "number", "minimum": 0, "description": "An error that any float may have"}
       }
     },
     "variant": {
@@ -81,6 +82,7 @@ constexpr std::string_view kLaunchKeys = R"({
   "shared_bytes": {"$ref": "#/definitions/expression"},
   "args": {"description": "Buffer names, scalars, {\"f32\": 2} or {\"struct\": [...]}"},
   "bytes": {"$ref": "#/definitions/expression"},
+  "allow_races": {"type": "boolean", "description": "A race that a trace finds is noted, and is not wrong"},
   "max_excess": {"$ref": "#/definitions/max_excess"}
 })";
 

@@ -100,15 +100,37 @@ std::set<Source> sources_of(const Config& config, const Device& device) {
   return sources;
 }
 
+// A point at which a variant does not compile costs its own row. One that compiles at none is a mistake.
+void require_each_variant_to_compile(const std::vector<Experiment>& plan) {
+  std::set<std::pair<std::string, std::string>> compiled;
+  for (const Experiment& experiment : plan) {
+    for (const Variant& variant : experiment.variants) {
+      if (variant.compile_error.empty()) compiled.emplace(experiment.suite, variant.name);
+    }
+  }
+  for (const Experiment& experiment : plan) {
+    for (const Variant& variant : experiment.variants) {
+      if (variant.selected && !compiled.contains({experiment.suite, variant.name}))
+        throw InputError(variant.compile_error);
+    }
+  }
+}
+
 }  // namespace
 
 Planner::Planner(const Config& config, const Device& stand_in)
     : config_(config), compiler_(sources_of(config, stand_in)) {}
 
-std::vector<Experiment> Planner::plan(const Device& device) const {
+std::vector<Experiment> Planner::plan(const Device& device, const CheckFiles& check_headers) const {
   const std::map<Source, Compiled> compiled = compiler_.compile(device.sm);
-  return make_plan(
+  std::set<std::string> headers;
+  for (const auto& [source, result] : compiled)
+    headers.insert(result.included_files.begin(), result.included_files.end());
+  if (check_headers) check_headers({headers.begin(), headers.end()});
+  std::vector<Experiment> plan = make_plan(
       config_, {device, config_.settings.traced, [&](const Source& source) { return &compiled.at(source); }});
+  require_each_variant_to_compile(plan);
+  return plan;
 }
 
 std::vector<Summary> summarise(const Config& config, const std::vector<Row>& rows) {

@@ -16,8 +16,9 @@ class Planner {
   Planner(const Config& config, const Device& stand_in);
 
   // One experiment for each point of each benchmark, in the config's order, with the chosen variants marked.
-  // A point that comes up twice is run once.
-  std::vector<Experiment> plan(const Device& device) const;
+  // A point that comes up twice is run once. `check_headers` is given the files that the sources include.
+  using CheckFiles = std::function<void(const std::vector<std::string>&)>;
+  std::vector<Experiment> plan(const Device& device, const CheckFiles& check_headers = {}) const;
 
  private:
   const Config& config_;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
+#include "core/text.hpp"
 #include "engine/verifier.hpp"
 
 namespace gpumem {
@@ -15,6 +15,50 @@ namespace {
 void rule_out(Row& row, Status status, const std::string& why) {
   row.status = status;
   row.note = why;
+}
+
+std::string in_one_line(const std::string& message) {
+  std::vector<std::string> words = split(printable(message), ' ');
+  std::erase(words, "");
+  return fmt::format("{:.400}", join(words, " "));
+}
+
+// For a row that turns out wrong after it was timed.
+void convict(Row& row, const std::string& why) {
+  if (!row.has_figures()) return row.add_note(why);
+  rule_out(row, Status::wrong, why);
+  row.time_us.reset(), row.copies.reset(), row.launches.reset(), row.sm_clock_mhz.reset();
+  row.samples_us.clear();
+  row.outputs.clear();
+  std::erase_if(row.flags, [](Flag flag) { return flag != Flag::spills; });
+}
+
+void note_allowed_race(Row& row, const Execution& execution) {
+  if (!execution.allowed_race.empty()) row.add_note("allow_races lets this pass: " + execution.allowed_race);
+}
+
+std::string with_remedy(const Experiment& experiment, const std::string& defect) {
+  return experiment.is_own && defect.ends_with("a race")
+             ? defect + R"( (if it is meant, give the variant "allow_races": true))"
+             : defect;
+}
+
+// For a reference that turns out wrong after the others were compared with it.
+void void_comparisons(const Experiment& experiment, const std::vector<Entrant>& entrants) {
+  for (const Entrant& entrant : entrants) {
+    const bool was_compared = entrant.row->status == Status::ok || entrant.differs_from_reference;
+    if (was_compared && !entrant.variant->reference && needs_reference(experiment, *entrant.variant))
+      rule_out(*entrant.row, Status::unchecked, reference_did_not_pass(experiment));
+  }
+}
+
+std::vector<Entrant> selected_among(const std::vector<Entrant>& entrants,
+                                    std::initializer_list<Status> statuses) {
+  std::vector<Entrant> selected;
+  std::ranges::copy_if(entrants, std::back_inserter(selected), [&](const Entrant& entrant) {
+    return entrant.variant->selected && std::ranges::count(statuses, entrant.row->status) > 0;
+  });
+  return selected;
 }
 
 // The first variant runs unasked where it is the reference of one that was asked for.
@@ -29,12 +73,14 @@ bool must_run(const Experiment& experiment, const Variant& variant) {
 void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device) {
   if (!row.time_us) return;
   if (row.bytes) row.gb_per_s = static_cast<double>(*row.bytes) / row.time_us->value / 1000;
-  if (row.gb_per_s && !variant.stays_cached && device.pin_gb_per_s() > 0)
-    row.percent_of_pin = 100 * *row.gb_per_s / device.pin_gb_per_s();
+  if (const std::optional<double> pins = device.pin_gb_per_s(); pins && row.gb_per_s) {
+    if (!variant.stays_cached) row.percent_of_pin = 100 * *row.gb_per_s / *pins;
+    if (row.gb_per_s > pins) row.flags.push_back(Flag::above_pins);
+  }
   if (variant.flops > 0) row.tflop_per_s = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
-  if (row.has(Flag::disturbed))
-    return;  // a long sample can hold a turn of the other process, and a short one none
+  // Another process's time slice inflates long samples more than short ones, so their ratio means nothing.
+  if (row.has(Flag::disturbed)) return;
   row.speedup = row.baseline ? Estimate{1, 1, 1} : ratio_of(*baseline.time_us, *row.time_us);
 }
 
@@ -76,12 +122,17 @@ void apply_gate(Row& row, uint64_t max_excess) {
 std::vector<Row> Runner::run(const Experiment& experiment, const Casualties& casualties) {
   std::vector<Row> rows(experiment.variants.size());
   std::vector<Entrant> entrants = load(experiment, casualties, rows);
-  try {
-    if (!entrants.empty()) verify(experiment, entrants);
-    if (!entrants.empty() && executor_.stopwatch() != nullptr) timer_.time(experiment, entrants);
-    if (!entrants.empty() && settings_.counters) count(experiment, entrants);
-  } catch (const Unsupported& too_big) {
-    for (const Entrant& entrant : entrants) rule_out(*entrant.row, Status::skipped, too_big.what());
+  std::future<std::vector<Execution>> spot_check = start_spot_check(experiment, rows);
+  if (!entrants.empty()) measure(experiment, entrants);
+  std::vector<Execution> traced(rows.size());
+  if (spot_check.valid()) traced = watched(watch_, {Activity::Kind::host}, [&] { return spot_check.get(); });
+  for (size_t i = 0; i < rows.size(); ++i) note_allowed_race(rows[i], traced[i]);
+
+  // The reference's defects come first, since they void the comparisons with it.
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (!traced[i].defect.empty())
+      convict(rows[i], "a trace finds " + with_remedy(experiment, traced[i].defect));
+    if (i == 0 && rows[0].status == Status::wrong) void_comparisons(experiment, entrants);
   }
 
   derive_overlaps(experiment, rows);
@@ -117,57 +168,94 @@ std::vector<Entrant> Runner::load(const Experiment& experiment, const Casualties
       rule_out(row, Status::failed, casualty->second);
       continue;
     }
+    if (!variant.compile_error.empty()) {
+      rule_out(row, Status::failed, in_one_line(variant.compile_error));
+      continue;
+    }
     try {
       if (!variant.unavailable.empty()) throw Unsupported(variant.unavailable);
-      row.resources = executor_.load(variant.work);
+      row.resources =
+          watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(variant.work); });
       entrants.push_back({&variant, &row});
     } catch (const Unsupported& reason) {
+      watch_({});
       rule_out(row, Status::skipped, reason.what());
     }
   }
   return entrants;
 }
 
-// Leaves in `entrants` those that are to be measured.
-void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants) {
-  Verifier verifier(experiment, executor_, settings_.seed);
-  for (const auto [variant, row] : entrants) {
-    watch_(variant);
-    try {
-      const Verdict verdict = verifier.check(*variant);
-      if (verdict.status != Status::ok) rule_out(*row, verdict.status, verdict.note);
-      if (row->has_figures()) row->traffic = verdict.execution.traffic;
-      row->estimated = verdict.execution.sampled;
-    } catch (const Unsupported& reason) {
-      rule_out(*row, Status::skipped, reason.what());
-    }
-    watch_(nullptr);
+std::future<std::vector<Execution>> Runner::start_spot_check(const Experiment& experiment,
+                                                             const std::vector<Row>& rows) {
+  if (!spot_check_ || !settings_.spot_check.value_or(experiment.is_own)) return {};
+  std::vector<size_t> wanted;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Variant& variant = experiment.variants[i];
+    if (must_run(experiment, variant) && !variant.probe && variant.compile_error.empty() &&
+        rows[i].status != Status::skipped)
+      wanted.push_back(i);
   }
-  std::erase_if(entrants, [](const Entrant& entrant) {
-    return !entrant.variant->selected || !entrant.row->has_figures();
-  });
+  return spot_check_->start(experiment, std::move(wanted));
+}
+
+void Runner::measure(const Experiment& experiment, std::vector<Entrant>& entrants) try {
+  verify(experiment, entrants);
+  const std::vector<Entrant> timed = selected_among(entrants, {Status::ok, Status::unchecked});
+  if (!timed.empty() && executor_.stopwatch() != nullptr) {
+    const std::vector<std::string> troubles = timer_.time(experiment, timed);
+    for (size_t i = 0; i < timed.size(); ++i) {
+      if (!troubles[i].empty())
+        convict(*timed[i].row, "it passed at first, but after a timed launch " + troubles[i]);
+    }
+  }
+  const std::vector<Entrant> finished =
+      selected_among(entrants, {Status::ok, Status::unchecked, Status::wrong});
+  if (!finished.empty() && settings_.counters) count(experiment, finished);
+} catch (const Unsupported& too_big) {
+  watch_({});
+  for (const Entrant& entrant : entrants) {
+    if (entrant.row->has_figures()) rule_out(*entrant.row, Status::skipped, too_big.what());
+  }
+}
+
+void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants) {
+  Verifier verifier(experiment, executor_, settings_.seed, watch_);
+  for (Entrant& entrant : entrants) {
+    Row& row = *entrant.row;
+    try {
+      Verdict verdict = verifier.check(*entrant.variant);
+      if (verdict.status != Status::ok) rule_out(row, verdict.status, with_remedy(experiment, verdict.note));
+      if (verdict.is_sampled) row.flags.push_back(Flag::sampled);
+      entrant.differs_from_reference = verdict.differs_from_reference;
+      if (row.has_figures()) row.outputs = std::move(verdict.outputs);
+      note_allowed_race(row, verdict.execution);
+      row.traffic = verdict.execution.traffic;
+      row.estimated = verdict.execution.sample.has_value();
+      entrant.changes_variables = verdict.execution.changed_variables;
+    } catch (const Unsupported& reason) {
+      watch_({});
+      rule_out(row, Status::skipped, reason.what());
+    }
+  }
 }
 
 void Runner::count(const Experiment& experiment, const std::vector<Entrant>& entrants) {
-  // Reading this much more empties L2 of the buffers, and leaves nothing to be written back during the
-  // launch.
-  Experiment with_sweep{.buffers = experiment.buffers};
-  const BufferId sweep = with_sweep.add({"sweep", DType::u8, 2 * executor_.device().l2_bytes});
   try {
-    const Workspace workspace(with_sweep, {std::vector<uint64_t>(with_sweep.buffers.size(), 1)},
+    const Workspace workspace(experiment,
+                              {.copies = std::vector<uint64_t>(experiment.buffers.size(), 1),
+                               .flush_bytes = Workspace::bytes_to_flush(executor_.device().l2_bytes)},
                               executor_.memory(), settings_.seed);
-    workspace.initialise(sweep.index);
     for (const Entrant& entrant : entrants) {
       entrant.row->traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
-        watch_(entrant.variant);
+        watch_({});
         for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace.initialise(i);
-        if (settings_.cache == Cache::cold && !entrant.variant->stays_cached)
-          workspace.first_change(sweep.index);
+        if (settings_.cache == Cache::cold && !entrant.variant->stays_cached) workspace.flush_l2();
+        watch_({Activity::Kind::start, entrant.variant});  // the profiler slows a launch down
       });
-      watch_(nullptr);
+      watch_({});
     }
   } catch (const Unsupported& reason) {
-    watch_(nullptr);
+    watch_({});
     warn_(fmt::format("no counters: {}", reason.what()));
     settings_.counters = false;
   }

@@ -8,6 +8,7 @@
 #include "core/executor.hpp"
 #include "core/result.hpp"
 #include "engine/config.hpp"
+#include "engine/spot_check.hpp"
 #include "engine/timer.hpp"
 
 namespace gpumem {
@@ -20,12 +21,15 @@ class Runner {
  public:
   using Warn = std::function<void(const std::string&)>;
 
-  Runner(Executor& executor, const Settings& settings, const Watcher& watch, Warn warn)
+  Runner(Executor& executor, const Settings& settings, const Watcher& watch, Warn warn,
+         SpotCheck::OpenTracer open_tracer = {})
       : executor_(executor),
         settings_(settings),
         watch_(watch),
         warn_(std::move(warn)),
-        timer_(executor, settings, watch) {}
+        timer_(executor, settings, watch) {
+    if (open_tracer) spot_check_.emplace(std::move(open_tracer), executor.device(), settings.seed);
+  }
 
   // One row for each selected variant.
   std::vector<Row> run(const Experiment& experiment, const Casualties& casualties = {});
@@ -33,6 +37,9 @@ class Runner {
  private:
   std::vector<Entrant> load(const Experiment& experiment, const Casualties& casualties,
                             std::vector<Row>& rows);
+  std::future<std::vector<Execution>> start_spot_check(const Experiment& experiment,
+                                                       const std::vector<Row>& rows);
+  void measure(const Experiment& experiment, std::vector<Entrant>& entrants);
   void verify(const Experiment& experiment, std::vector<Entrant>& entrants);
   void count(const Experiment& experiment, const std::vector<Entrant>& entrants);
 
@@ -41,6 +48,7 @@ class Runner {
   Watcher watch_;
   Warn warn_;
   Timer timer_;
+  std::optional<SpotCheck> spot_check_;
 };
 
 }  // namespace gpumem

@@ -17,17 +17,20 @@ struct Position {
 
 void work(const Job& job, const Position& from, const Post& post) {
   const Runner::Warn warn = [&](const std::string& text) { post("warning", text); };
-  const std::unique_ptr<Executor> executor = job.open(warn);
-  post("device", executor->device());
-  const std::vector<Experiment> plan = job.plan(executor->device());
-
-  const Watcher watch = [&](const Variant* variant) {
-    if (variant == nullptr) return post("idle", {});
-    executor->label(variant->name);
-    // A library's first call may load hundreds of megabytes.
-    post("busy", {{"variant", variant->name}, {"limited", std::holds_alternative<Launch>(variant->work)}});
+  std::unique_ptr<Executor> executor;
+  const Watcher watch = [&](const Activity& activity) {
+    if (activity.variant != nullptr) executor->label(activity.variant->name);
+    post("activity",
+         {{"kind", activity.kind}, {"variant", activity.variant != nullptr ? activity.variant->name : ""}});
   };
-  Runner runner(*executor, job.settings, watch, warn);
+  executor = job.open(warn);
+  post("device", executor->device());
+  const std::vector<Experiment> plan = watched(watch, {Activity::Kind::host}, [&] {
+    const OwnProcessGroup for_compilers;
+    return job.plan(executor->device());
+  });
+
+  Runner runner(*executor, job.settings, watch, warn, job.open_tracer);
   for (size_t i = from.experiment; i < plan.size(); ++i) {
     post("start", {{"total", plan.size()}, {"what", plan[i].suite + " " + format_params(plan[i].params)}});
     try {
@@ -59,10 +62,10 @@ class Supervisor {
     Worker worker([&](const Worker::Send& send) {
       with_post(send, [&](const Post& post) { work(job_, position_, post); });
     });
-    busy_.reset();
+    doing_ = Activity::Kind::start;
+    busy_.clear();
     for (bool alive = true; alive;) {
-      const bool limited = job_.time_limited && busy_ && busy_->limited;
-      switch (worker.wait(limited ? std::optional(job_.settings.timeout_seconds) : std::nullopt)) {
+      switch (worker.wait(seconds_allowed())) {
         case Worker::Event::message: alive = handle(message_from(worker)); break;
         case Worker::Event::ended:
           // Its end is awaited, so that a profiler can write its report and the card is free for the next
@@ -70,9 +73,7 @@ class Supervisor {
           if (const std::string how = worker.how_it_ended(); !finished_)
             blame("the measuring process ended: " + how);
           return;
-        case Worker::Event::timed_out:
-          return blame(
-              fmt::format("did not end within {} s; --timeout allows more", job_.settings.timeout_seconds));
+        case Worker::Event::timed_out: return give_up();
         case Worker::Event::interrupted:
           if (!finished_) measurements_.cut_short = "interrupted";
           finished_ = true;
@@ -87,8 +88,7 @@ class Supervisor {
     if (kind == "fault") blame(value);
     if (kind == "device") value.get_to(measurements_.device);
     if (kind == "warning" && warned_.insert(value).second) listener_.warning(value);
-    if (kind == "busy") busy_ = {value.at("variant"), value.at("limited")};
-    if (kind == "idle") busy_.reset();
+    if (kind == "activity") value.at("kind").get_to(doing_), value.at("variant").get_to(busy_);
     if (kind == "done") finished_ = true;
     if (kind == "start") {
       started_ = true;
@@ -103,26 +103,42 @@ class Supervisor {
 
   // Trouble while no variant runs is the machine's, and trying again would only repeat it.
   void blame(const std::string& what) {
-    if (!busy_) throw std::runtime_error(what);
-    position_.casualties[busy_->variant] = what;
+    if (busy_.empty()) throw std::runtime_error(what);
+    position_.casualties[busy_] = what;
   }
 
-  struct Busy {
-    std::string variant;
-    bool limited;
-  };
+  std::optional<int> seconds_allowed() const {
+    constexpr int kForBookkeeping = 60;
+    if (!job_.time_limited || doing_ == Activity::Kind::host) return std::nullopt;
+    const int timeout = job_.settings.timeout_seconds;
+    if (doing_ == Activity::Kind::launch) return timeout;
+    return std::max(seconds_to_start(timeout), doing_ == Activity::Kind::start ? 0 : kForBookkeeping);
+  }
+
+  void give_up() {
+    if (finished_) return;  // only the driver's closing hangs
+    if (busy_.empty()) throw NoGpuError(driver_hung(*seconds_allowed()));
+    blame(fmt::format("did not end within {} s; --timeout allows more", *seconds_allowed()));
+  }
 
   const Job& job_;
   const Listener& listener_;
   Measurements measurements_;
   Position position_;
-  std::optional<Busy> busy_;
+  Activity::Kind doing_ = Activity::Kind::start;
+  std::string busy_;  // the variant that it does that for, if any
   std::set<std::string> warned_;
   bool started_ = false;
   bool finished_ = false;
 };
 
 }  // namespace
+
+std::string driver_hung(int seconds) {
+  return fmt::format(
+      "the NVIDIA driver did not answer within {} s; check it with nvidia-smi, or allow more with --timeout",
+      seconds);
+}
 
 Measurements supervise(const Job& job, const Listener& listener) { return Supervisor(job, listener).run(); }
 

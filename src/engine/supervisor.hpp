@@ -16,11 +16,16 @@
 
 namespace gpumem {
 
-// Both functions are called in the child.
+// How long the driver, a module or a library may take to start.
+constexpr int seconds_to_start(int timeout_seconds) { return std::max(3 * timeout_seconds, 5); }
+std::string driver_hung(int seconds);
+
+// Its functions are called in the child.
 struct Job {
   Settings settings;
   std::function<std::unique_ptr<Executor>(const Runner::Warn&)> open;
   std::function<std::vector<Experiment>(const Device&)> plan;
+  SpotCheck::OpenTracer open_tracer;  // none: no spot checks
   bool time_limited = true;
 };
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/units.hpp"
+#include "engine/expectation.hpp"
 
 namespace gpumem {
 namespace {
@@ -14,33 +15,79 @@ constexpr int kSelfTimedLaunches = 3;  // the median then survives one that was 
 constexpr double kNoisy = 0.02;
 constexpr double kLaunchBound = 0.25;  // the share of the time that an empty launch would take too
 
-Workload describe(const Experiment& experiment, const Variant& variant) {
-  Workload workload;
+// How far the events' own cost, which the stopwatch takes off, varies between graphs and processes. It is no
+// part of the samples' spread, and matters where a sample is far shorter than usual.
+constexpr double kEventsErrorUs = 0.3;
+constexpr double kShortSampleUs = 250;
+
+constexpr uint64_t kCheckedCopies = 4;
+
+// Whether a launch may leave the buffer in a state from which the next would do other work.
+bool spends(const Experiment& experiment, const Variant& variant, size_t buffer) {
+  const Role role = experiment.buffers[buffer].role;
+  return role == Role::inout ? uses(variant.work, {buffer}) : role != Role::in && variant.may_read(buffer);
+}
+
+uint64_t copies_of(const Experiment& experiment, const Variant& variant, size_t buffer,
+                   const Schedule& schedule) {
+  const bool rotates =
+      schedule.rotates_only_spent ? spends(experiment, variant, buffer) : uses(variant.work, {buffer});
+  return rotates ? schedule.copies : 1;
+}
+
+Bindings bindings_of_launch(const Experiment& experiment, const Workspace& workspace, const Variant& variant,
+                            const Schedule& schedule, uint64_t launch) {
+  Bindings bindings(experiment.buffers.size());
+  for (size_t i = 0; i < bindings.size(); ++i)
+    bindings[i] = workspace.region(i, launch % copies_of(experiment, variant, i, schedule));
+  return bindings;
+}
+
+Workload describe(const Experiment& experiment, const Entrant& entrant) {
+  const Variant& variant = *entrant.variant;
+  Workload workload{.spends_variables = entrant.changes_variables};
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
     if (!uses(variant.work, {i})) continue;
-    workload.touched_bytes += experiment.buffers[i].bytes();
-    workload.in_place = workload.in_place || experiment.buffers[i].role == Role::inout;
+    const Buffer& buffer = experiment.buffers[i];
+    workload.most_touched_bytes += buffer.bytes();
+    if (buffer.role == Role::out && entrant.row->status == Status::ok)
+      workload.least_touched_bytes += buffer.bytes();
+    if (spends(experiment, variant, i)) workload.spent_bytes += buffer.bytes();
   }
   if (variant.touched_bytes > 0)
-    workload.touched_bytes = std::min(workload.touched_bytes, variant.touched_bytes);
-  if (variant.cycle_count || variant.stays_cached) workload.touched_bytes = 0;
+    workload.most_touched_bytes = std::min(workload.most_touched_bytes, variant.touched_bytes);
+  if (variant.cycle_count || variant.stays_cached) workload.most_touched_bytes = 0;
+  if (!experiment.is_own)
+    workload.least_touched_bytes = workload.most_touched_bytes;  // a suite says what it touches
   return workload;
+}
+
+Estimate time_from(const std::vector<double>& samples, const Schedule& schedule) {
+  Estimate time = median_of(samples);
+  const auto launches = static_cast<double>(schedule.timed);
+  if (time.value * launches >= kShortSampleUs) return time;
+  return {time.value, std::max(time.low - kEventsErrorUs / launches, time.low / 2),
+          time.high + kEventsErrorUs / launches};
 }
 
 }  // namespace
 
-void Timer::time(const Experiment& experiment, std::span<const Entrant> entrants) {
+std::vector<std::string> Timer::time(const Experiment& experiment, std::span<const Entrant> entrants) {
   Stopwatch& stopwatch = *executor_.stopwatch();
   const uint64_t l2_bytes = executor_.device().l2_bytes;
   const double launch_cost_us = stopwatch.launch_cost_us();
-  const uint64_t copies = most_copies(experiment);
+  Workspace::Shape shape{std::vector<uint64_t>(experiment.buffers.size(), 1), 0, experiment.is_own,
+                         Workspace::bytes_to_flush(l2_bytes)};
+  if (Workspace::bytes_needed(experiment, shape) > executor_.memory().capacity()) shape.flush_bytes = 0;
+  const uint64_t copies = most_copies(experiment, shape);
 
   const std::vector<Workload> workloads = calibrate(experiment, entrants);
   std::vector<Schedule> schedules(entrants.size());
   for (size_t i = 0; i < entrants.size(); ++i)
     schedules[i] = schedule_for(workloads[i], settings_.cache, l2_bytes, copies);
+  if (std::ranges::none_of(schedules, &Schedule::flushes)) shape.flush_bytes = 0;
 
-  const Workspace workspace = lay_out(experiment, entrants, schedules);
+  const Workspace workspace = lay_out(experiment, entrants, schedules, shape);
   std::vector<Stopwatch::Batch> samplers(entrants.size());
   for (size_t i = 0; i < entrants.size(); ++i)
     samplers[i] = sampler(experiment, workspace, *entrants[i].variant, schedules[i]);
@@ -50,52 +97,59 @@ void Timer::time(const Experiment& experiment, std::span<const Entrant> entrants
   for (size_t i = 0; i < entrants.size(); ++i) {
     Row& row = *entrants[i].row;
     row.samples_us = samples[i];
-    row.time_us = median_of(samples[i]);
+    row.time_us = time_from(samples[i], schedules[i]);
     row.copies = schedules[i].copies;
     row.launches = schedules[i].timed;
     row.sm_clock_mhz = clocks.sm_mhz;
-    if (is_cache_resident(workloads[i], schedules[i], l2_bytes)) row.flags.push_back(Flag::cache_resident);
+    if (schedules[i].flushes ? shape.flush_bytes == 0
+                             : is_cache_resident(workloads[i], schedules[i], l2_bytes))
+      row.flags.push_back(Flag::cache_resident);
     if (launch_cost_us >= kLaunchBound * row.time_us->value) row.flags.push_back(Flag::launch_bound);
-    if (row.time_us->uncertainty() > kNoisy) row.flags.push_back(Flag::noisy);
+    if (median_of(samples[i]).uncertainty() > kNoisy) row.flags.push_back(Flag::noisy);
     if (clocks.throttled) row.flags.push_back(Flag::throttled);
     // Samples that all hold another process's turn agree with each other, so they would not look noisy.
     if (4 * rounds_that_waited >= samples[i].size()) row.flags.push_back(Flag::disturbed);
     if (entrants[i].variant->cycle_count) count_cycles(workspace, entrants[i]);
   }
+  return check_leftovers(experiment, workspace, entrants, schedules, samplers);
 }
 
 std::vector<Workload> Timer::calibrate(const Experiment& experiment, std::span<const Entrant> entrants) {
   const std::vector<Schedule> once(entrants.size());
-  const Workspace workspace = lay_out(experiment, entrants, once);
+  const Workspace workspace = lay_out(experiment, entrants, once, {});
   std::vector<Workload> workloads;
   for (const Entrant& entrant : entrants) {
     const Stopwatch::Batch launch = sampler(experiment, workspace, *entrant.variant, {});
     const double first = launch();  // also uploads the graph
-    workloads.emplace_back(describe(experiment, *entrant.variant)).launch_us = std::min(first, launch());
+    workloads.emplace_back(describe(experiment, entrant)).launch_us = std::min(first, launch());
   }
   return workloads;
 }
 
-uint64_t Timer::most_copies(const Experiment& experiment) {
+// `besides` has one copy of each buffer, and what else must fit.
+uint64_t Timer::most_copies(const Experiment& experiment, const Workspace::Shape& besides) {
   const auto bytes_for = [&](uint64_t copies) {
     return Workspace::bytes_needed(experiment, {std::vector(experiment.buffers.size(), copies)});
   };
-  const uint64_t room = std::min(executor_.memory().capacity(), kLargestRotation);
+  const uint64_t capacity = executor_.memory().capacity();
+  const uint64_t taken = Workspace::bytes_needed(experiment, besides) - bytes_for(1) +
+                         experiment.buffers.size() * kArenaAlignment;
+  const uint64_t room = std::min(capacity - std::min(capacity, taken), kLargestRotation);
   if (room < bytes_for(3)) return room < bytes_for(2) ? 1 : 2;
   return (room - bytes_for(0)) / std::max<uint64_t>(bytes_for(4) - bytes_for(3), 1);
 }
 
-// Each buffer gets as many copies as any variant that uses it rotates through.
+// Each buffer gets as many copies as any variant rotates through.
 Workspace Timer::lay_out(const Experiment& experiment, std::span<const Entrant> entrants,
-                         std::span<const Schedule> schedules) {
-  std::vector<uint64_t> copies(experiment.buffers.size(), 1);
+                         std::span<const Schedule> schedules, Workspace::Shape shape) {
+  std::vector<uint64_t>& copies = shape.copies;
+  copies.assign(experiment.buffers.size(), 1);
   for (size_t buffer = 0; buffer < copies.size(); ++buffer) {
-    for (size_t i = 0; i < entrants.size(); ++i) {
-      if (uses(entrants[i].variant->work, {buffer}))
-        copies[buffer] = std::max(copies[buffer], schedules[i].copies);
-    }
+    for (size_t i = 0; i < entrants.size(); ++i)
+      copies[buffer] =
+          std::max(copies[buffer], copies_of(experiment, *entrants[i].variant, buffer, schedules[i]));
   }
-  Workspace workspace(experiment, {copies}, executor_.memory(), settings_.seed);
+  Workspace workspace(experiment, shape, executor_.memory(), settings_.seed);
   for (size_t buffer = 0; buffer < copies.size(); ++buffer)
     workspace.initialise_copies(buffer, copies[buffer]);
   return workspace;
@@ -105,18 +159,47 @@ Workspace Timer::lay_out(const Experiment& experiment, std::span<const Entrant> 
 Stopwatch::Batch Timer::sampler(const Experiment& experiment, const Workspace& workspace,
                                 const Variant& variant, const Schedule& schedule) {
   std::vector<Bindings> launches(schedule.untimed + schedule.timed);
-  for (uint64_t i = 0; i < launches.size(); ++i) launches[i] = workspace.bindings(i % schedule.copies);
+  for (uint64_t i = 0; i < launches.size(); ++i)
+    launches[i] = bindings_of_launch(experiment, workspace, variant, schedule, i);
+  const Stopwatch::Batch batch = watched(watch_, {Activity::Kind::start, &variant}, [&] {
+    return executor_.stopwatch()->prepare(variant.work, launches, schedule.untimed);
+  });
 
-  return [&, schedule, batch = executor_.stopwatch()->prepare(variant.work, launches, schedule.untimed)] {
+  return [&, schedule, batch] {
     for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-      const bool spoilt = experiment.buffers[i].role == Role::inout && uses(variant.work, {i});
-      if (spoilt) workspace.initialise_copies(i, schedule.copies);
+      if (spends(experiment, variant, i)) workspace.initialise_copies(i, schedule.copies);
     }
-    watch_(&variant);
-    const double total_us = batch();
-    watch_(nullptr);
-    return total_us / static_cast<double>(schedule.timed);
+    if (schedule.flushes) workspace.flush_l2();
+    return watched(watch_, {Activity::Kind::launch, &variant}, batch) / static_cast<double>(schedule.timed);
   };
+}
+
+// Each variant takes one more sample, on fresh buffers. After thousands of launches that shows state that was
+// not restored, and in a few of its copies it may show a race.
+std::vector<std::string> Timer::check_leftovers(const Experiment& experiment, const Workspace& workspace,
+                                                std::span<const Entrant> entrants,
+                                                std::span<const Schedule> schedules,
+                                                std::span<const Stopwatch::Batch> samplers) {
+  std::vector<std::string> troubles(entrants.size());
+  Expectation expectation(experiment, executor_, workspace, watch_);
+  for (size_t i = 0; i < entrants.size() && experiment.is_own; ++i) {
+    if (entrants[i].row->status != Status::ok) continue;
+    const Variant& variant = *entrants[i].variant;
+    const Schedule& schedule = schedules[i];
+    for (size_t buffer = 0; buffer < experiment.buffers.size(); ++buffer)
+      workspace.initialise_copies(buffer, copies_of(experiment, variant, buffer, schedule));
+    expectation.make(variant, experiment.variants.front().work, {});
+    samplers[i]();
+
+    const uint64_t launches = schedule.untimed + schedule.timed;
+    const uint64_t step = divide_up(std::min(launches, schedule.copies), kCheckedCopies);
+    for (uint64_t back = 0; back < std::min(launches, schedule.copies) && troubles[i].empty(); back += step) {
+      const Bindings bindings =
+          bindings_of_launch(experiment, workspace, variant, schedule, launches - 1 - back);
+      troubles[i] = expectation.compare(variant, bindings, {}, {}).mismatch;
+    }
+  }
+  return troubles;
 }
 
 Timer::Samples Timer::sample(std::span<const Stopwatch::Batch> samplers,
@@ -157,9 +240,8 @@ void Timer::count_cycles(const Workspace& workspace, const Entrant& entrant) {
       per_request.push_back(static_cast<double>(reading) / static_cast<double>(count.requests));
   };
   for (int launch = 0; launch < kSelfTimedLaunches; ++launch) {
-    watch_(entrant.variant);
-    executor_.execute(entrant.variant->work, workspace.bindings());
-    watch_(nullptr);
+    watched(watch_, {Activity::Kind::launch, entrant.variant},
+            [&] { return executor_.execute(entrant.variant->work, workspace.bindings()); });
     collect(count.readings, cycles);
     if (count.nanoseconds) collect(*count.nanoseconds, nanoseconds);
   }

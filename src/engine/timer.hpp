@@ -6,19 +6,19 @@
 
 #include "core/executor.hpp"
 #include "core/result.hpp"
+#include "engine/activity.hpp"
 #include "engine/config.hpp"
 #include "engine/schedule.hpp"
 #include "engine/workspace.hpp"
 
 namespace gpumem {
 
-// Told before each step that runs a variant, and with null when none runs: a fault or a hang is that one's.
-using Watcher = std::function<void(const Variant*)>;
-
-// A variant that passed verification, and the row that its figures go to.
+// A variant that can run, and the row that its figures go to.
 struct Entrant {
   const Variant* variant;
   Row* row;
+  bool changes_variables = false;       // see Execution
+  bool differs_from_reference = false;  // see Verdict
 };
 
 // Times variants side by side, one sample of each in turn, so that drift hits all alike.
@@ -27,8 +27,9 @@ class Timer {
   Timer(Executor& executor, const Settings& settings, Watcher watch)
       : executor_(executor), settings_(settings), watch_(std::move(watch)) {}
 
-  // Fills in times, flags and cycles.
-  void time(const Experiment& experiment, std::span<const Entrant> entrants);
+  // Fills in times, flags and cycles. Gives for each entrant what is wrong with the outputs that its timed
+  // launches leave, if anything.
+  std::vector<std::string> time(const Experiment& experiment, std::span<const Entrant> entrants);
 
  private:
   struct Samples {
@@ -37,12 +38,16 @@ class Timer {
   };
 
   std::vector<Workload> calibrate(const Experiment& experiment, std::span<const Entrant> entrants);
-  uint64_t most_copies(const Experiment& experiment);
+  uint64_t most_copies(const Experiment& experiment, const Workspace::Shape& besides);
   Workspace lay_out(const Experiment& experiment, std::span<const Entrant> entrants,
-                    std::span<const Schedule> schedules);
+                    std::span<const Schedule> schedules, Workspace::Shape shape);
   Stopwatch::Batch sampler(const Experiment& experiment, const Workspace& workspace, const Variant& variant,
                            const Schedule& schedule);
   Samples sample(std::span<const Stopwatch::Batch> samplers, std::span<const Schedule> schedules);
+  std::vector<std::string> check_leftovers(const Experiment& experiment, const Workspace& workspace,
+                                           std::span<const Entrant> entrants,
+                                           std::span<const Schedule> schedules,
+                                           std::span<const Stopwatch::Batch> samplers);
   void count_cycles(const Workspace& workspace, const Entrant& entrant);
 
   Executor& executor_;

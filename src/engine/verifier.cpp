@@ -3,209 +3,198 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/dtype.hpp"
+#include "engine/summaries.hpp"
+#include "engine/weak_reference.hpp"
 
 namespace gpumem {
 namespace {
 
-// Either could be a right value, but not both. As floats of any width they are NaN and a huge number.
-constexpr uint8_t kFirstPoison = 0xFF;
-constexpr uint8_t kSecondPoison = 0x7B;
-
-// An output's second copy holds what is expected of the first.
-constexpr uint64_t kExpected = 1;
+using Extent = Needs::Extent;
 
 Workspace::Shape guarded_shape(const Experiment& experiment) {
-  Workspace::Shape shape{.gap = Workspace::kGuardBytes};
-  for (const Buffer& buffer : experiment.buffers) shape.copies.push_back(buffer.is_output() ? 2 : 1);
-  return shape;
+  return {std::vector<uint64_t>(experiment.buffers.size(), 1), Workspace::kGuardBytes, true};
 }
 
-Pattern all_bytes(uint8_t value) { return {.kind = Pattern::Kind::byte, .low = value}; }
+// Two poisons show that every element was written. A kernel that may read an out buffer meets them all.
+int rounds_for(const Experiment& experiment, const Variant& variant, bool is_sampled) {
+  for (size_t i = 0; i < experiment.buffers.size(); ++i) {
+    if (experiment.buffers[i].role == Role::out && variant.may_read(i)) return kPoisons;
+  }
+  return is_sampled ? 1 : 2;
+}
+
+void conclude(Verdict& verdict, Status status, std::string note) {
+  verdict.status = status;
+  verdict.note = std::move(note);
+  verdict.is_sampled = false;
+}
 
 }  // namespace
+
+std::string reference_did_not_pass(const Experiment& experiment) {
+  return fmt::format("its reference, {}, did not pass", experiment.variants.front().name);
+}
 
 uint64_t Verifier::bytes_needed(const Experiment& experiment) {
   return Workspace::bytes_needed(experiment, guarded_shape(experiment));
 }
 
-Verifier::Verifier(const Experiment& experiment, Executor& executor, uint64_t seed)
+Verifier::Verifier(const Experiment& experiment, Executor& executor, uint64_t seed, const Watcher& watch)
     : experiment_(experiment),
       executor_(executor),
-      memory_(executor.memory()),
-      workspace_(experiment, guarded_shape(experiment), memory_, seed) {
+      watch_(watch),
+      workspace_(experiment, guarded_shape(experiment), executor.memory(), seed),
+      expectation_(experiment, executor, workspace_, watch),
+      baseline_flaw_(reference_did_not_pass(experiment)) {
   reset_everything();
 }
 
 void Verifier::reset_everything() {
   for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
-    memory_.fill(workspace_.guard_before(i), workspace_.noise(2 * i));
-    memory_.fill(workspace_.guard_after(i), workspace_.noise(2 * i + 1));
+    executor_.memory().fill(workspace_.guard_before(i), workspace_.noise(2 * i));
+    executor_.memory().fill(workspace_.guard_after(i), workspace_.noise(2 * i + 1));
     if (experiment_.buffers[i].role == Role::in) workspace_.initialise(i);
   }
-  expected_from_.reset();
-}
-
-void Verifier::reset_writable(uint64_t copy, uint8_t poison) const {
-  for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
-    const Buffer& buffer = experiment_.buffers[i];
-    if (buffer.role == Role::out) {
-      memory_.fill(workspace_.region(i, copy), all_bytes(poison));
-    } else if (buffer.role != Role::in) {
-      workspace_.initialise(i, buffer.is_output() ? copy : 0);
-    }
-  }
+  expectation_.forget();
 }
 
 Verdict Verifier::check(const Variant& variant) {
-  Verdict verdict = examine(variant);
-  if (&variant == &experiment_.variants.front()) baseline_ok_ = verdict.status == Status::ok;
+  Verdict verdict = launch_first(variant);
+  if (verdict.status == Status::ok) examine(variant, verdict);
+  if (&variant == &experiment_.variants.front()) judge_baseline(verdict);
   // A variant that went wrong may have written anywhere.
-  if (verdict.status == Status::wrong || verdict.status == Status::failed) reset_everything();
+  if (!has_figures(verdict.status)) reset_everything();
   return verdict;
 }
 
-Verdict Verifier::examine(const Variant& variant) {
-  Verdict verdict = run(variant, kFirstPoison, {.every_block = variant.max_excess.has_value()});
-  const auto judged = [&](Status status, const std::string& note) {
-    return Verdict{status, note, verdict.execution};
-  };
-  if (verdict.status != Status::ok) return verdict;
-  if (const std::string why = lacking_reference(variant); !why.empty()) return judged(Status::unchecked, why);
-
-  if (needs_reference(variant)) {
-    const std::string trouble =
-        make_expected(variant.reference ? Work(*variant.reference) : experiment_.variants[0].work);
-    if (!trouble.empty()) return judged(Status::unchecked, "the reference " + trouble);
-  }
-  for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
-    const FileBytes& expected = experiment_.buffers[i].expected;
-    if (expected) memory_.write(workspace_.region(i, kExpected).address, *expected);
-  }
-
-  if (const std::string why = first_mismatch(variant, kFirstPoison); !why.empty())
-    return judged(Status::wrong, why);
-  const Verdict again = run(variant, kSecondPoison, {.every_block = true, .counts = false});
-  if (again.status != Status::ok) return judged(again.status, again.note);
-  if (const std::string why = first_mismatch(variant, kSecondPoison); !why.empty())
-    return judged(Status::wrong, why);
+Verdict Verifier::launch_first(const Variant& variant) {
+  Verdict verdict = launch(variant, 0, {.extent = variant.max_excess ? Extent::whole : Extent::usual});
+  const std::optional<Sample>& sample = verdict.execution.sample;
+  // Only a whole launch can show that an element is never written.
+  if (verdict.status == Status::ok && sample && seems_to_leave_gaps(variant, *sample))
+    return launch(variant, 0, {.extent = Extent::generous});
   return verdict;
 }
 
-Verdict Verifier::run(const Variant& variant, uint8_t poison, Needs needs) {
-  reset_writable(0, poison);
-  const Execution execution = executor_.execute(variant.work, workspace_.bindings(), needs);
+bool Verifier::seems_to_leave_gaps(const Variant& variant, const Sample& sample) const {
+  for (size_t i = 0; i < experiment_.buffers.size() && experiment_.is_own; ++i) {
+    const Buffer& buffer = experiment_.buffers[i];
+    if (buffer.role == Role::out && is_compared(experiment_, variant, i) &&
+        sample.buffers[i].estimated_bytes < 0.95 * static_cast<double>(buffer.bytes()))
+      return true;
+  }
+  return false;
+}
+
+Verdict Verifier::launch(const Variant& variant, int round, Needs needs) {
+  workspace_.reset_writable(workspace_.bindings(), round);
+  needs.allows_races = variant.allows_races;
+  needs.buffers = experiment_.buffers;
+  const bool starts_library = round == 0 && !std::holds_alternative<Launch>(variant.work);
+  const Execution execution =
+      watched(watch_, {starts_library ? Activity::Kind::start : Activity::Kind::launch, &variant},
+              [&] { return executor_.execute(variant.work, workspace_.bindings(), needs); });
   if (!execution.failure.empty()) return {Status::failed, execution.failure, execution};
   if (!execution.defect.empty()) return {Status::wrong, execution.defect, execution};
   if (const std::string why = damage(); !why.empty()) return {Status::wrong, why, execution};
-  if (execution.sampled) return {Status::unchecked, "only a sample of the blocks ran", execution};
   return {Status::ok, "", execution};
 }
 
-bool Verifier::is_compared(const Variant& variant, size_t buffer) const {
-  if (!experiment_.buffers[buffer].is_output()) return false;
-  return variant.reference ? uses(*variant.reference, {buffer}) : !variant.probe;
+// The outputs of the variant's first launch are in place.
+void Verifier::examine(const Variant& variant, Verdict& verdict) {
+  const std::optional<Sample>& sample = verdict.execution.sample;
+  if (experiment_.is_own && !variant.probe)
+    verdict.outputs =
+        summarise_outputs(experiment_, variant, executor_.memory(), workspace_.bindings(), sample);
+  if (std::string why = lacking_reference(variant); !why.empty())
+    return conclude(verdict, Status::unchecked, std::move(why));
+
+  const Work reference = variant.reference ? Work(*variant.reference) : experiment_.variants.front().work;
+  const int rounds = rounds_for(experiment_, variant, sample.has_value());
+  if (sample) return compare(variant, reference, {.like = &*sample}, rounds, verdict);
+  if (variant.reference || !is_baseline_sampled_)
+    return compare(variant, reference, {.extent = Extent::whole}, rounds, verdict);
+
+  // The reference is too big to run whole, but against itself the variant still shows what it leaves
+  // unwritten.
+  compare(variant, variant.work, {.extent = Extent::whole}, rounds, verdict);
+  if (verdict.status == Status::ok) compare(variant, reference, {}, 1, verdict);
 }
 
-bool Verifier::needs_reference(const Variant& variant) const {
-  for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
-    if (is_compared(variant, i) && !experiment_.buffers[i].expected) return true;
+void Verifier::compare(const Variant& variant, const Work& reference, Needs of_reference, int rounds,
+                       Verdict& verdict) {
+  if (const std::string trouble = expectation_.make(variant, reference, of_reference); !trouble.empty())
+    return conclude(verdict, Status::unchecked, "the reference failed: " + trouble);
+
+  const std::optional<Sample>& sample = verdict.execution.sample;
+  const bool against_itself = !variant.reference && reference == variant.work;
+  Expectation::Outcome outcome;
+  for (int round = 0; round < rounds; ++round) {
+    if (round > 0) {
+      const Verdict again = launch(
+          variant, round, {.extent = Extent::whole, .like = sample ? &*sample : nullptr, .counts = false});
+      if (again.status != Status::ok) return conclude(verdict, again.status, again.note);
+    }
+    outcome = expectation_.compare(variant, workspace_.bindings(), sample, {round, against_itself});
+    if (outcome.mismatch.empty()) continue;
+    verdict.differs_from_reference = round == 0 && !against_itself;
+    return conclude(verdict, Status::wrong, outcome.mismatch);
   }
-  return false;
+  if (!sample && !expectation_.sample()) return;
+
+  std::string note =
+      sample ? "only a sample of the blocks ran" : "its reference ran only a sample of its blocks";
+  if (!against_itself)
+    note += outcome.elements > 0
+                ? ", whose outputs match"
+                : ", whose outputs are not final or not the reference's, so none was compared";
+  conclude(verdict, Status::unchecked, std::move(note));
+  verdict.is_sampled = true;
+}
+
+void Verifier::judge_baseline(Verdict& verdict) {
+  if (verdict.status != Status::ok && !verdict.is_sampled) return;
+  is_baseline_sampled_ = verdict.is_sampled;
+  baseline_flaw_.clear();
+  if (!experiment_.is_own || !needs_reference(experiment_, experiment_.variants.front())) return;
+
+  std::string weakness = weakness_in_code(experiment_);
+  if (weakness.empty() && !verdict.is_sampled)
+    weakness = weakness_in_outputs(experiment_, executor_, workspace_, watch_);
+  if (weakness.empty()) return;
+  baseline_flaw_ =
+      fmt::format("the reference, {}, proves nothing: {}", experiment_.variants.front().name, weakness);
+  conclude(verdict, Status::unchecked, baseline_flaw_);
 }
 
 std::string Verifier::lacking_reference(const Variant& variant) const {
   if (variant.reference) return "";
   if (variant.probe) return "a probe: its outputs are not compared";
   if (std::ranges::none_of(experiment_.buffers, &Buffer::is_output)) return "there is no output to compare";
-  const Variant& baseline = experiment_.variants.front();
-  if (&variant == &baseline || baseline_ok_ || !needs_reference(variant)) return "";
-  return fmt::format("its reference, {}, did not pass", baseline.name);
-}
-
-// Gives what went wrong, if anything.
-std::string Verifier::make_expected(const Work& reference) {
-  if (expected_from_ == reference) return "";
-  expected_from_.reset();
-  reset_writable(kExpected, kFirstPoison);
-  const Execution execution =
-      executor_.execute(reference, workspace_.bindings(kExpected), {.every_block = true, .counts = false});
-  if (execution.sampled) return "ran only a sample of its blocks";
-  if (const std::string trouble = execution.failure + execution.defect; !trouble.empty())
-    return "failed: " + trouble;
-  expected_from_ = reference;
-  return "";
+  return &variant == &experiment_.variants.front() || !needs_reference(experiment_, variant) ? ""
+                                                                                             : baseline_flaw_;
 }
 
 std::string Verifier::damage() const {
+  Memory& memory = executor_.memory();
   for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
     const Buffer& buffer = experiment_.buffers[i];
     const uint64_t size = size_of(buffer.type);
-    if (const auto at = memory_.first_difference(workspace_.guard_after(i), workspace_.noise(2 * i + 1))) {
+    if (const auto at = memory.first_difference(workspace_.guard_after(i), workspace_.noise(2 * i + 1))) {
       return fmt::format("wrote past the end of {0}, at {0}[{1}] of {2} elements", buffer.name,
                          buffer.count + *at / size, buffer.count);
     }
-    if (const auto at = memory_.first_difference(workspace_.guard_before(i), workspace_.noise(2 * i))) {
+    if (const auto at = memory.first_difference(workspace_.guard_before(i), workspace_.noise(2 * i))) {
       return fmt::format("wrote before the start of {0}, at {0}[-{1}]", buffer.name,
                          Workspace::kGuardBytes / size - *at / size);
     }
     if (buffer.role != Role::in) continue;
-    if (const auto at = workspace_.first_change(i)) {
+    if (const auto at = workspace_.first_change(i, workspace_.region(i))) {
       return fmt::format("changed its input at {}[{}]", buffer.name, *at / size);
     }
   }
   return "";
-}
-
-std::string Verifier::first_mismatch(const Variant& variant, uint8_t poison) const {
-  for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
-    if (!is_compared(variant, i)) continue;
-    if (std::string why = mismatch(variant, i, poison); !why.empty()) return why;
-  }
-  return "";
-}
-
-std::string Verifier::mismatch(const Variant& variant, size_t buffer, uint8_t poison) const {
-  const Buffer& described = experiment_.buffers[buffer];
-  const bool against_itself =
-      &variant == &experiment_.variants.front() && !variant.reference && !described.expected;
-  const DType type = described.type;
-  const Region actual = workspace_.region(buffer);
-  const Region expected = workspace_.region(buffer, kExpected);
-
-  std::optional<uint64_t> offset = memory_.first_difference(actual, expected);
-  if (offset && variant.tolerance && is_float(type)) {
-    const double rms =
-        std::sqrt(memory_.sum_of_squares(expected, type) / static_cast<double>(described.count));
-    offset =
-        memory_.first_difference(actual, expected, {type, *variant.tolerance, std::isfinite(rms) ? rms : 0});
-  }
-  if (!offset) return "";
-
-  const uint64_t index = *offset / size_of(type);
-  const auto bytes_in = [&](Region array) {
-    return memory_.read({array.address + index * size_of(type), size_of(type)});
-  };
-  const auto shown = [&](Region array) {
-    uint64_t bits = 0;
-    bytes_in(array).copy(reinterpret_cast<char*>(&bits), sizeof bits);
-    return format_element(type, bits);
-  };
-  const std::string place = fmt::format("{}[{}]", described.name, index);
-  if (described.role == Role::out &&
-      bytes_in(actual) == std::string(size_of(type), static_cast<char>(poison))) {
-    return against_itself ? place + " was not written, or adds to what was there (then its role is inout)"
-                          : fmt::format("{} was not written: expected {}, still the poison {}", place,
-                                        shown(expected), shown(actual));
-  }
-  if (against_itself) {
-    return fmt::format(
-        "{} was {} in one launch and {} in the next: a race, or float atomics that need a tolerance", place,
-        shown(expected), shown(actual));
-  }
-  return fmt::format("{} is {}, expected {}", place, shown(actual), shown(expected));
 }
 
 }  // namespace gpumem

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "core/executor.hpp"
-#include "core/experiment.hpp"
 #include "core/result.hpp"
-#include "engine/workspace.hpp"
+#include "engine/expectation.hpp"
 
 namespace gpumem {
 
@@ -14,7 +11,13 @@ struct Verdict {
   Status status = Status::ok;
   std::string note;
   Execution execution;  // the variant's first
+  OutputSummaries outputs;
+  bool is_sampled = false;  // unchecked only because a trace ran a sample of its or its reference's blocks
+  bool differs_from_reference = false;  // wrong, if the reference is right
 };
+
+// The note of a variant whose reference is the experiment's first, and is wrong or did not run.
+std::string reference_did_not_pass(const Experiment& experiment);
 
 // Checks an experiment's variants, whole: guard bands intact, inputs unchanged, and every element of every
 // output written and equal to the reference's.
@@ -23,30 +26,30 @@ class Verifier {
   static uint64_t bytes_needed(const Experiment& experiment);
 
   // Throws Unsupported if the buffers do not fit.
-  Verifier(const Experiment& experiment, Executor& executor, uint64_t seed);
+  Verifier(const Experiment& experiment, Executor& executor, uint64_t seed, const Watcher& watch);
 
-  // A variant without a reference is compared with the first, and so only after the first was found ok.
+  // A variant without a reference is compared with the first, and so only after the first has passed.
   Verdict check(const Variant& variant);
 
  private:
-  Verdict examine(const Variant& variant);
-  Verdict run(const Variant& variant, uint8_t poison, Needs needs);
-  std::string make_expected(const Work& reference);
+  Verdict launch_first(const Variant& variant);
+  Verdict launch(const Variant& variant, int round, Needs needs);
+  void examine(const Variant& variant, Verdict& verdict);
+  void compare(const Variant& variant, const Work& reference, Needs of_reference, int rounds,
+               Verdict& verdict);
+  void judge_baseline(Verdict& verdict);
+  bool seems_to_leave_gaps(const Variant& variant, const Sample& sample) const;
   std::string damage() const;
-  std::string mismatch(const Variant& variant, size_t buffer, uint8_t poison) const;
-  std::string first_mismatch(const Variant& variant, uint8_t poison) const;
   std::string lacking_reference(const Variant& variant) const;
-  bool is_compared(const Variant& variant, size_t buffer) const;
-  bool needs_reference(const Variant& variant) const;
-  void reset_writable(uint64_t copy, uint8_t poison) const;
   void reset_everything();
 
   const Experiment& experiment_;
   Executor& executor_;
-  Memory& memory_;
+  const Watcher& watch_;
   Workspace workspace_;
-  std::optional<Work> expected_from_;  // the reference whose outputs are in place
-  bool baseline_ok_ = false;
+  Expectation expectation_;
+  std::string baseline_flaw_;  // why the first variant is no reference
+  bool is_baseline_sampled_ = false;
 };
 
 }  // namespace gpumem

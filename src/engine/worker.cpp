@@ -24,11 +24,22 @@ volatile std::sig_atomic_t received_signal = 0;
 
 void handle_interrupts(void (*handler)(int)) {
   for (const int signal : kInterrupts) std::signal(signal, handler);
+  if (std::signal(SIGHUP, handler) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // as under nohup
 }
 
 int checked(int result, const char* call) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), call);
   return result;
+}
+
+// Waits for a killed process, or a group of them. One that is stuck in a driver may never end.
+void reap(pid_t which) {
+  constexpr int kLongestWaitMs = 5000;
+  for (int waited_ms = 0; waited_ms < kLongestWaitMs;) {
+    const pid_t ended = waitpid(which, nullptr, WNOHANG);
+    if (ended < 0 || ended == which) return;
+    if (ended == 0) poll(nullptr, 0, 1), ++waited_ms;
+  }
 }
 
 [[noreturn]] void be_child(pid_t parent, int pipe, const std::function<void(const Worker::Send&)>& body) {
@@ -64,22 +75,29 @@ InterruptGuard::~InterruptGuard() {
   received_signal = 0;
 }
 
+OwnProcessGroup::OwnProcessGroup() : former_(getpgrp()) { setpgid(0, 0); }
+
+OwnProcessGroup::~OwnProcessGroup() { setpgid(0, former_); }
+
 Worker::Worker(const std::function<void(const Send&)>& body) {
   std::array<int, 2> ends{};
   checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
   std::fflush(nullptr);
   const pid_t parent = getpid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that the programs that a worker leaves behind can be waited for
   child_ = checked(fork(), "fork");
   close(ends[child_ == 0 ? 0 : 1]);
   if (child_ == 0) be_child(parent, ends[1], body);
   pipe_ = ends[0];
+  group_ = child_;
 }
 
 Worker::~Worker() {
   if (child_ != 0) {
     kill(child_, SIGKILL);
-    how_it_ended();
+    reap(child_);
   }
+  if (kill(-group_, SIGKILL) == 0) reap(-group_);
   close(pipe_);
 }
 

@@ -10,13 +10,26 @@
 
 namespace gpumem {
 
-// While one exists, Ctrl-C and SIGTERM are noted instead of ending the process.
+// While one exists, Ctrl-C, SIGTERM and a hang-up are noted instead of ending the process.
 class InterruptGuard {
  public:
   InterruptGuard();
   ~InterruptGuard();
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;
+};
+
+// While one exists in a worker, the programs that it starts are in a process group that ends with it. At
+// other times it is in its parent's, so that Ctrl-Z stops it too.
+class OwnProcessGroup {
+ public:
+  OwnProcessGroup();
+  ~OwnProcessGroup();
+  OwnProcessGroup(const OwnProcessGroup&) = delete;
+  OwnProcessGroup& operator=(const OwnProcessGroup&) = delete;
+
+ private:
+  pid_t former_;
 };
 
 class Worker {
@@ -40,7 +53,8 @@ class Worker {
  private:
   bool take_message();
 
-  pid_t child_ = 0;
+  pid_t child_ = 0;  // zero once it has ended
+  pid_t group_ = 0;  // see OwnProcessGroup
   int pipe_ = -1;
   std::string received_;
   std::string message_;

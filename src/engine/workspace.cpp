@@ -18,14 +18,17 @@ uint64_t pitch(const Experiment& experiment, const Workspace::Shape& shape, size
 }
 
 uint64_t extent(const Experiment& experiment, const Workspace::Shape& shape, size_t buffer) {
-  return shape.gap + shape.copies[buffer] * pitch(experiment, shape, buffer);
+  const bool has_expected = shape.with_expected && experiment.buffers[buffer].is_output();
+  return shape.gap + (shape.copies[buffer] + (has_expected ? 1 : 0)) * pitch(experiment, shape, buffer);
 }
+
+constexpr Pattern all_bytes(uint8_t value) { return {.kind = Pattern::Kind::byte, .low = value}; }
 
 }  // namespace
 
 // The arena has a margin at both ends, so that a stray read near a buffer is as harmless in every layout.
 uint64_t Workspace::bytes_needed(const Experiment& experiment, const Shape& shape) {
-  uint64_t bytes = 2 * kGuardBytes;
+  uint64_t bytes = 2 * kGuardBytes + shape.flush_bytes;
   for (size_t i = 0; i < experiment.buffers.size(); ++i) bytes += extent(experiment, shape, i);
   return bytes;
 }
@@ -42,16 +45,31 @@ Workspace::Workspace(const Experiment& experiment, Shape shape, Memory& memory, 
     starts_.push_back(next + shape_.gap);
     next += extent(experiment, shape_, i);
   }
+  flush_ = {next + kGuardBytes, shape_.flush_bytes};
+  if (flush_.bytes > 0) memory.fill(flush_, all_bytes(0));
 }
 
 Region Workspace::region(size_t buffer, uint64_t copy) const {
   return {starts_[buffer] + copy * pitch(experiment_, shape_, buffer), experiment_.buffers[buffer].bytes()};
 }
 
-Bindings Workspace::bindings(uint64_t copy) const {
+Bindings Workspace::bindings() const {
   Bindings bindings(starts_.size());
-  for (size_t i = 0; i < bindings.size(); ++i) bindings[i] = region(i, copy < shape_.copies[i] ? copy : 0);
+  for (size_t i = 0; i < bindings.size(); ++i) bindings[i] = region(i);
   return bindings;
+}
+
+Bindings Workspace::reference_bindings() const {
+  Bindings bindings(starts_.size());
+  for (size_t i = 0; i < bindings.size(); ++i)
+    bindings[i] = experiment_.buffers[i].is_output() ? expected(i) : region(i);
+  return bindings;
+}
+
+Workspace Workspace::with_another_seed() const {
+  Workspace other = *this;
+  other.seed_ = hash(seed_, ~0ULL);
+  return other;
 }
 
 Pattern Workspace::noise(uint64_t stream) const { return {.seed = hash(~seed_, stream)}; }
@@ -63,12 +81,27 @@ Pattern Workspace::pattern(size_t buffer) const {
   return pattern;
 }
 
-void Workspace::initialise(size_t buffer, uint64_t copy) const {
+void Workspace::initialise(size_t buffer, Region copy) const {
   if (const FileBytes& contents = experiment_.buffers[buffer].contents) {
-    memory_.write(region(buffer, copy).address, *contents);
+    memory_.load(copy.address, contents);
   } else {
-    memory_.fill(region(buffer, copy), pattern(buffer));
+    memory_.fill(copy, pattern(buffer));
   }
+}
+
+void Workspace::reset_writable(const Bindings& bindings, int round) const {
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    const Buffer& buffer = experiment_.buffers[i];
+    if (buffer.role == Role::out) {
+      memory_.fill(bindings[i], all_bytes(poison_of(buffer.type, round)));
+    } else if (buffer.role != Role::in) {
+      initialise(i, bindings[i]);
+    }
+  }
+}
+
+void Workspace::flush_l2() const {
+  if (flush_.bytes > 0) memory_.first_difference(flush_, all_bytes(0));
 }
 
 // Doubles the copies that are ready, so that hundreds take a few calls.
@@ -81,10 +114,10 @@ void Workspace::initialise_copies(size_t buffer, uint64_t count) const {
   }
 }
 
-std::optional<uint64_t> Workspace::first_change(size_t buffer) const {
+std::optional<uint64_t> Workspace::first_change(size_t buffer, Region copy) const {
   const FileBytes& contents = experiment_.buffers[buffer].contents;
-  if (!contents) return memory_.first_difference(region(buffer), pattern(buffer));
-  const std::string now = memory_.read(region(buffer));
+  if (!contents) return memory_.first_difference(copy, pattern(buffer));
+  const std::string now = memory_.read(copy);
   if (now == *contents) return std::nullopt;
   return std::ranges::mismatch(now, *contents).in1 - now.begin();
 }

@@ -36,7 +36,7 @@ const std::vector<std::pair<std::optional<uint64_t> Traffic::*, std::vector<std:
       {&Traffic::local_sectors,
        {"l1tex__t_sectors_pipe_lsu_mem_local_op_ld", "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}},
       {&Traffic::shared_load_wavefronts, {shared + "ld", shared + "ldsm"}},
-      {&Traffic::shared_store_wavefronts, {shared + "st"}},
+      {&Traffic::shared_store_wavefronts, {shared + "st", shared + "stsm"}},
       {&Traffic::l2_read_sectors, {"lts__t_sectors_srcunit_tex_op_read"}},
       {&Traffic::dram_read_bytes, {"dram__bytes_read", "dram__bytes_op_read"}},
       {&Traffic::dram_write_bytes, {"dram__bytes_write", "dram__bytes_op_write"}}};

@@ -15,7 +15,7 @@ constexpr uint64_t kHeadroom = 128 * kMiB;  // for modules, graphs and local mem
 
 DeviceMemory::DeviceMemory(Stream& stream, const Device& device)
     : stream_(stream), most_blocks_(32 * static_cast<uint64_t>(device.multiprocessors)) {
-  CU_CALL(cuMemAlloc, &answer_, sizeof(uint64_t));
+  CU_CALL(cuMemAlloc, &answer_, kBins * sizeof(uint64_t));
 }
 
 uint64_t DeviceMemory::capacity() {
@@ -45,18 +45,19 @@ void DeviceMemory::launch(const char* kernel, Region over, std::vector<Argument>
   stream_.enqueue(Launch{embedded_module("verify"), kernel, {blocks}, {kThreads}, std::move(args)}, {});
 }
 
-// Runs a kernel whose first argument is a word with `start` in every byte, and gives what it leaves there.
-uint64_t DeviceMemory::reduce(const char* kernel, uint8_t start, Region over, std::vector<Argument> args) {
-  uint64_t answer = 0;
-  CU_CALL(cuMemsetD8Async, answer_, start, sizeof answer, stream_.handle());
+// Runs a kernel whose first argument points to an answer with `start` in every byte, and fetches that answer.
+template <class T>
+void DeviceMemory::reduce(const char* kernel, uint8_t start, Region over, std::vector<Argument> args,
+                          std::span<T> answer) {
+  CU_CALL(cuMemsetD8Async, answer_, start, answer.size_bytes(), stream_.handle());
   args.insert(args.begin(), answer_);
   launch(kernel, over, std::move(args));
-  read({answer_, sizeof answer}).copy(reinterpret_cast<char*>(&answer), sizeof answer);
-  return answer;
+  read({answer_, answer.size_bytes()}).copy(reinterpret_cast<char*>(answer.data()), answer.size_bytes());
 }
 
 std::optional<uint64_t> DeviceMemory::find(const char* kernel, Region over, std::vector<Argument> args) {
-  const uint64_t offset = reduce(kernel, 0xFF, over, std::move(args));
+  uint64_t offset = 0;
+  reduce(kernel, 0xFF, over, std::move(args), std::span(&offset, 1));
   return offset == kNowhere ? std::nullopt : std::optional(offset);
 }
 
@@ -86,12 +87,21 @@ std::optional<uint64_t> DeviceMemory::first_difference(Region actual, Region exp
   return find("compare_exactly", actual, {actual, expected});
 }
 
-std::optional<uint64_t> DeviceMemory::first_difference(Region actual, Region expected, Tolerance tolerance) {
+std::optional<uint64_t> DeviceMemory::first_difference(Region actual, Region expected,
+                                                       const Tolerance& tolerance) {
   return find("compare_within", actual, {actual, expected, tolerance});
 }
 
-double DeviceMemory::sum_of_squares(Region array, DType type) {
-  return same_bits<double>(reduce("sum_of_squares", 0, array, {array, type}));
+Histogram DeviceMemory::magnitudes(Region array, DType type) {
+  Histogram bins(kBins);
+  reduce("count_magnitudes", 0, array, {array, type}, std::span(bins));
+  return bins;
+}
+
+Digest DeviceMemory::digest(Region array, DType type, double scale) {
+  Digest digest;
+  reduce("take_digest", 0, array, {array, type, scale}, std::span(&digest, 1));
+  return digest;
 }
 
 }  // namespace gpumem::gpu

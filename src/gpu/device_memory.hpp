@@ -18,17 +18,21 @@ class DeviceMemory final : public Memory {
   std::string read(Region from) override;
   std::optional<uint64_t> first_difference(Region actual, const Pattern& expected) override;
   std::optional<uint64_t> first_difference(Region actual, Region expected) override;
-  std::optional<uint64_t> first_difference(Region actual, Region expected, Tolerance tolerance) override;
-  double sum_of_squares(Region array, DType type) override;
+  std::optional<uint64_t> first_difference(Region actual, Region expected,
+                                           const Tolerance& tolerance) override;
+  Histogram magnitudes(Region array, DType type) override;
+  Digest digest(Region array, DType type, double scale) override;
 
  private:
   void launch(const char* kernel, Region over, std::vector<Argument> args);
-  uint64_t reduce(const char* kernel, uint8_t start, Region over, std::vector<Argument> args);
+  template <class T>
+  void reduce(const char* kernel, uint8_t start, Region over, std::vector<Argument> args,
+              std::span<T> answer);
   std::optional<uint64_t> find(const char* kernel, Region over, std::vector<Argument> args);
 
   Stream& stream_;
   uint64_t most_blocks_;
-  CUdeviceptr answer_ = 0;  // the one word that a reduction leaves
+  CUdeviceptr answer_ = 0;  // what a reduction leaves: at most a histogram
   CUdeviceptr arena_ = 0;
   uint64_t size_ = 0;
 };

@@ -52,6 +52,7 @@ Device describe_card(int index) {
           .max_sm_clock_mhz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
           .memory_clock_mhz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) / 1000,
           .memory_bus_bits = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+          .integrated = attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0,
           .driver = driver_version(),
           .driver_cuda = cuda_version(driver_cuda),
           .toolkit = cuda_version(CUDA_VERSION)};

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/error.hpp"
@@ -33,7 +34,12 @@ class GpuExecutor final : public Executor {
   Execution execute(const Work& work, const Bindings& bindings, Needs /*needs*/) override {
     stream_.load(work);
     stream_.run_labelled([&] { stream_.enqueue(work, bindings); });
-    return {};
+    const bool changed =
+        std::ranges::any_of(stream_.variables_of(work), [&](const Stream::Variable& variable) {
+          return memory_.first_difference(variable.now, variable.as_loaded).has_value();
+        });
+    if (changed) stream_.restore_variables(work);
+    return {.changed_variables = changed};
   }
 
   void label(const std::string& name) override { stream_.set_label(name); }
@@ -46,12 +52,15 @@ class GpuExecutor final : public Executor {
   Traffic count(const Work& work, const Bindings& bindings, const std::function<void()>& reset) override {
     if (is_instrumented()) throw Unsupported("another tool is attached to this process");
     if (!counters_) counters_.emplace(device_.index);
-    return counters_->count(
+    Traffic traffic = counters_->count(
         [&] {
+          stream_.restore_variables(work);
           reset();
           stream_.wait();
         },
         [&] { stream_.run_labelled([&] { stream_.enqueue(work, bindings); }); });
+    stream_.restore_variables(work);
+    return traffic;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/statistics.hpp"
 #include "gpu/nvml.hpp"
 
 namespace gpumem::gpu {
@@ -19,20 +20,33 @@ Owned<CUevent> make_event() {
 GraphStopwatch::GraphStopwatch(Stream& stream, std::string uuid)
     : stream_(stream), uuid_(std::move(uuid)), start_(make_event()), stop_(make_event()) {}
 
-// Some large copies take a quarter longer in a graph than as plain calls, while small plain calls wait for
-// the host. A ceiling must be the faster of the two.
+// The events take some 2 µs themselves, which would double the time of one short launch.
 Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindings> launches,
                                          size_t untimed) {
+  return [batch = between_events(work, launches, untimed), of_events = costs().events_us] {
+    const double elapsed = batch();
+    return std::max(elapsed - of_events, elapsed / 8);  // a time stays positive however the events jitter
+  };
+}
+
+// Some large copies take a quarter longer in a graph than as plain calls, while small plain calls wait for
+// the host. A ceiling must be the faster of the two.
+Stopwatch::Batch GraphStopwatch::between_events(const Work& work, std::span<const Bindings> launches,
+                                                size_t untimed) {
   if (const auto* launch = std::get_if<Launch>(&work)) {
     for (const Bindings& bindings : launches) stream_.bind(*launch, bindings);
   }
   const auto enqueue = [this, work, untimed,
                         all = std::vector(launches.begin(), launches.end())](unsigned flags) {
-    for (size_t i = 0; i < all.size(); ++i) {
-      if (i == untimed) CU_CALL(cuEventRecordWithFlags, start_.get(), stream_.handle(), flags);
+    for (size_t i = 0; i < untimed; ++i) {
       stream_.enqueue(work, all[i]);
+      stream_.restore_variables(work);
     }
+    stream_.enqueue(empty_launch(), {});  // the events cost the same only if the same comes before them
+    CU_CALL(cuEventRecordWithFlags, start_.get(), stream_.handle(), flags);
+    for (size_t i = untimed; i < all.size(); ++i) stream_.enqueue(work, all[i]);
     CU_CALL(cuEventRecordWithFlags, stop_.get(), stream_.handle(), flags);
+    stream_.restore_variables(work);
   };
   Batch graph = timed(captured([&] { enqueue(CU_EVENT_RECORD_EXTERNAL); }));
   if (!std::holds_alternative<MemcpyCall>(work)) return graph;
@@ -63,13 +77,19 @@ Stopwatch::Batch GraphStopwatch::timed(Enqueue enqueue) {
   };
 }
 
-double GraphStopwatch::launch_cost_us() {
-  if (!launch_cost_us_) {
-    constexpr size_t kLaunches = 64;
-    const Batch batch = prepare(empty_launch(), std::vector<Bindings>(kLaunches), 0);
-    launch_cost_us_ = std::min({batch(), batch(), batch()}) / kLaunches;
-  }
-  return *launch_cost_us_;
+const GraphStopwatch::Costs& GraphStopwatch::costs() {
+  if (costs_) return *costs_;
+  const auto time_of = [&](size_t launches) {
+    const Batch batch = between_events(empty_launch(), std::vector<Bindings>(launches), 0);
+    std::vector<double> times(9);
+    std::ranges::generate(times, batch);
+    return median_of(times).value;
+  };
+  constexpr size_t kMany = 64;
+  constexpr double kSlowestEventsUs = 10;  // more is another process's work
+  const double one = time_of(1);
+  const double launch_us = (time_of(1 + kMany) - one) / kMany;
+  return costs_.emplace(Costs{launch_us, std::clamp(one - launch_us, 0.0, kSlowestEventsUs)});
 }
 
 // A round trip takes some 10 µs, and a process's turn about 2 ms. The host alone seldom delays two trips in a

@@ -13,20 +13,27 @@ class GraphStopwatch final : public Stopwatch {
   GraphStopwatch(Stream& stream, std::string uuid);
 
   Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
-  double launch_cost_us() override;
+  double launch_cost_us() override { return costs().launch_us; }
   bool has_to_wait() override;
   Clocks clocks() override;
 
  private:
   using Enqueue = std::function<void()>;
 
+  struct Costs {
+    double launch_us;  // of an empty kernel
+    double events_us;  // what the two events add to a batch
+  };
+
+  const Costs& costs();
+  Batch between_events(const Work& work, std::span<const Bindings> launches, size_t untimed);
   Enqueue captured(const Enqueue& enqueue);
   Batch timed(Enqueue enqueue);
 
   Stream& stream_;
   std::string uuid_;
   Owned<CUevent> start_, stop_;
-  std::optional<double> launch_cost_us_;
+  std::optional<Costs> costs_;
 };
 
 }  // namespace gpumem::gpu

@@ -110,7 +110,7 @@ Resources Stream::load_kernel(const Launch& launch) {
   const int registers = attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
   const uint64_t shared_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + launch.shared_bytes;
   const uint64_t most_threads = attribute(kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  if (const std::string why = launch.beyond_limits(); !why.empty()) throw Unsupported(why);
+  if (const std::string why = launch.refusal(); !why.empty()) throw Unsupported(why);
   if (shared_bytes > device_.shared_bytes_per_block)
     throw Unsupported(too_much_shared(shared_bytes, device_));
   if (launch.block.volume() > most_threads) {
@@ -118,6 +118,8 @@ Resources Stream::load_kernel(const Launch& launch) {
         fmt::format("a block of {} threads is past the {} that its {} registers or its launch bounds allow",
                     launch.block.volume(), most_threads, registers));
   }
+
+  keep_variables(launch);
 
   // Another variant may launch the same kernel with more.
   const int dynamic_bytes = static_cast<int>(launch.shared_bytes);
@@ -151,6 +153,39 @@ void Stream::enqueue(const Work& work, const Bindings& bindings) {
     CU_CALL(cuLaunchKernel, function(launch), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
             launch.block.y, launch.block.z, launch.shared_bytes, handle(), pointers.data(), nullptr);
   }
+}
+
+void Stream::keep_variables(const Launch& launch) {
+  for (const std::string& symbol : launch.written_variables) {
+    if (variables_.contains({launch.module, symbol})) continue;
+    CUdeviceptr address = 0, copy = 0;
+    size_t bytes = 0;
+    const CUresult result =
+        CU_FUNCTION(cuModuleGetGlobal)(&address, &bytes, modules_.at(launch.module), symbol.c_str());
+    if (result == CUDA_ERROR_NOT_FOUND) continue;  // the assembler dropped it
+    check(result, "cuModuleGetGlobal");
+    // The copy starts as far into a word as the variable does, so that the two can be compared by words.
+    CU_CALL(cuMemAlloc, &copy, round_up(bytes, 8) + 8);
+    copy += address % 8;
+    CU_CALL(cuMemcpyDtoDAsync, copy, address, bytes, handle());
+    variables_[{launch.module, symbol}] = {{address, bytes}, {copy, bytes}};
+  }
+}
+
+std::vector<Stream::Variable> Stream::variables_of(const Work& work) const {
+  std::vector<Variable> found;
+  if (const auto* launch = std::get_if<Launch>(&work)) {
+    for (const std::string& symbol : launch->written_variables) {
+      if (const auto kept = variables_.find({launch->module, symbol}); kept != variables_.end())
+        found.push_back(kept->second);
+    }
+  }
+  return found;
+}
+
+void Stream::restore_variables(const Work& work) const {
+  for (const auto& [now, as_loaded] : variables_of(work))
+    CU_CALL(cuMemcpyDtoDAsync, now.address, as_loaded.address, now.bytes, handle());
 }
 
 void Stream::wait() const { CU_CALL(cuStreamSynchronize, handle()); }

@@ -34,6 +34,13 @@ class Stream {
   void enqueue(const Work& work, const Bindings& bindings);
   void wait() const;
 
+  // A variable of a module that loaded work may write, and a copy of it from before any launch.
+  struct Variable {
+    Region now, as_loaded;
+  };
+  std::vector<Variable> variables_of(const Work& work) const;
+  void restore_variables(const Work& work) const;
+
   // Names a variant's own launches, and no fill or comparison, for profilers: an NVTX range.
   void set_label(std::string label) { label_ = std::move(label); }
   void run_labelled(const std::function<void()>& enqueue_work) const;
@@ -41,6 +48,7 @@ class Stream {
  private:
   CUfunction function(const Launch& launch);
   Resources load_kernel(const Launch& launch);
+  void keep_variables(const Launch& launch);
   CUtexObject texture(Region region, uint32_t channels);
   Cublas& cublas();
 
@@ -51,6 +59,7 @@ class Stream {
   std::map<ModulePtr, CUmodule> modules_;
   std::map<std::pair<ModulePtr, std::string>, CUfunction> functions_;
   std::map<std::tuple<Address, uint64_t, uint32_t>, CUtexObject> textures_;  // graphs may hold any of them
+  std::map<std::pair<ModulePtr, std::string>, Variable> variables_;
   std::optional<Cublas> cublas_;
 };
 

@@ -56,16 +56,26 @@ int wavefronts_of(const Request& request, LaneMask lanes, unsigned slot_bytes, u
   return 1;
 }
 
+// Atomics on one address take turns too, so every lane counts.
+int most_lanes_in_a_slot(const Request& request, LaneMask lanes, unsigned slot_bytes, unsigned slots) {
+  std::array<uint8_t, kMaxLanes> depth{};
+  for_each_lane(lanes, [&](int lane) { ++depth[request.address[lane] / slot_bytes % slots]; });
+  return std::ranges::max(depth);
+}
+
 Cost shared_cost(const Request& request, Arch arch) {
   const LaneGroups groups = lane_groups_of(request, arch);
   const int slot_bytes = groups.slot_bytes(request.width);
   const int slots = groups.slots(request.width);
+  const bool is_atomic = request.op == Op::atomic || request.op == Op::compare_and_swap;
+  const int passes = request.op == Op::compare_and_swap ? 2 : groups.instructions;
   Cost cost;
   for (const LaneMask group : groups.each()) {
     if ((group & request.active) == 0) continue;
     // A second instruction meets the same conflicts as the first, a few banks along.
-    cost.count += groups.instructions * wavefronts_of(request, group & request.active, slot_bytes, slots);
-    cost.ideal += groups.instructions;
+    cost.count += passes * (is_atomic ? most_lanes_in_a_slot : wavefronts_of)(request, group & request.active,
+                                                                              slot_bytes, slots);
+    cost.ideal += passes;
   }
   // An empty group takes a cycle too. On NVIDIA that cycle hides behind other groups' conflicts.
   const int turns = groups.instructions * groups.count;

@@ -19,7 +19,8 @@ constexpr int kMatrixRows = 8;   // of one matrix of ldmatrix
 
 enum class Arch { nvidia, evergreen, gcn, cdna3, cdna4, rdna3, rdna4 };
 enum class Space { shared, global, local };
-enum class Op { load, store, ldmatrix_x1, ldmatrix_x2, ldmatrix_x4 };
+// The last two are atomics in NVIDIA's shared memory, which only a trace asks about.
+enum class Op { load, store, ldmatrix_x1, ldmatrix_x2, ldmatrix_x4, atomic, compare_and_swap };
 
 // Spelled as on the command line: "cdna3", "shared", "ldmatrix.x4".
 std::string name_of(Arch arch);

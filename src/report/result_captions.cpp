@@ -39,10 +39,11 @@ std::string identify(const Device& device, const Results& results) {
 
 std::string describe(const Device& device, const Results& results) {
   if (results.cache.empty()) return identify(device, results) + ": counts, never times";
-  return fmt::format("{}, {:.0f} GB/s at the pins, {} of L2, {}CUDA {}, {} cache", identify(device, results),
-                     device.pin_gb_per_s(), describe_bytes(device.l2_bytes),
-                     device.driver.empty() ? "" : "driver " + device.driver + ", ", device.toolkit,
-                     results.cache);
+  const std::optional<double> pins = device.pin_gb_per_s();
+  return fmt::format(
+      "{}, {}{} of L2, {}CUDA {}, {} cache", identify(device, results),
+      pins ? fmt::format("{:.0f} GB/s at the pins, ", *pins) : "", describe_bytes(device.l2_bytes),
+      device.driver.empty() ? "" : "driver " + device.driver + ", ", device.toolkit, results.cache);
 }
 
 std::string tally(const Results& results) {

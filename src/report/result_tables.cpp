@@ -34,7 +34,11 @@ constexpr std::array kMarks{
     FlagMark{'T', "the card lowered its clocks for power or heat"},
     FlagMark{'D',
              "another process is using the card, so times may hold its work too; run again when it is free"},
-    FlagMark{'S', "registers spill to local memory, which a trace does not count"}};
+    FlagMark{'S', "registers spill to local memory, which a trace does not count"},
+    FlagMark{'P',
+             "GB/s passes the pins' rate: a cache serves the data, or \"bytes\" counts more than the kernel "
+             "moves"},
+    FlagMark{'B', "outputs were checked in a sample of the blocks only; --blocks all runs every one"}};
 
 template <class T>
 Cell number(const std::optional<T>& value, const char* format = "{}") {
@@ -168,10 +172,14 @@ class KeyedTable {
   std::vector<std::string> names_;
 };
 
-Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
+bool is_counted(const Row& row) { return row.traffic.global_load_sectors.has_value(); }
+
+Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures, bool of_counts) {
+  // A wrong row keeps its counts, where its launch could finish.
+  const auto is_shown = [&](const Row& row) { return row.has_figures() || (of_counts && is_counted(row)); };
   std::erase_if(figures, [&](const Figure& figure) {
     return std::ranges::all_of(
-        rows, [&](const Row& row) { return !row.has_figures() || figure.cell(row).text.empty(); });
+        rows, [&](const Row& row) { return !is_shown(row) || figure.cell(row).text.empty(); });
   });
   if (figures.empty())
     figures.push_back({{"status"}, [](const Row& row) { return Cell{name_of(row.status)}; }});
@@ -179,10 +187,11 @@ Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures) {
   KeyedTable keyed(rows);
   for (const Figure& figure : figures) keyed.table.columns.push_back(figure.column);
   for (const Row& row : rows) {
-    if (row.has_figures()) {
+    if (is_shown(row)) {
       Table::Line& line = keyed.add_line(row);
       for (const Figure& figure : figures) line.cells.push_back(figure.cell(row));
-    } else if (with_failures) {
+    }
+    if (!row.has_figures() && with_failures) {
       keyed.add_line(row).remark = {name_of(row.status) + ": " + row.note,
                                     row.is_failure() ? Ink::red : Ink::dim};
     }
@@ -215,7 +224,6 @@ Table line_table(Rows rows, bool every_line) {
   return keyed.table;
 }
 
-bool is_counted(const Row& row) { return row.traffic.global_load_sectors.has_value(); }
 bool is_timed(const Row& row) { return row.time_us.has_value(); }
 
 std::vector<Table> tables_of_like_rows(Rows rows) {
@@ -226,12 +234,12 @@ std::vector<Table> tables_of_like_rows(Rows rows) {
     // These are the same in every row of a measured request.
     if (!rows.front().predicted_cycles) std::ranges::copy(resource_figures(), std::back_inserter(figures));
     figures.push_back({{""}, marks});
-    tables.push_back(figure_table(rows, figures, true));
+    tables.push_back(figure_table(rows, figures, true, false));
   }
   if (counts) {
     std::vector<Figure> figures = traffic_figures(rows);
     if (tables.empty()) figures.push_back({{""}, marks});
-    tables.push_back(figure_table(rows, figures, tables.empty()));
+    tables.push_back(figure_table(rows, figures, tables.empty(), true));
   }
   if (Table lines = line_table(rows, false); !lines.lines.empty()) tables.push_back(std::move(lines));
   tables.front().caption = format_params(constant_params(rows));

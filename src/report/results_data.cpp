@@ -24,6 +24,10 @@ Json csv_fields(const Row& row, const Results& results) {
   fields.erase("lines");
   fields["params"] = format_params(row.params);
   fields["flags"] = join(fields["flags"].get<std::vector<std::string>>(), " ");
+  // It comes last, so that the columns before it keep their places.
+  const Json outputs = fields["outputs"];
+  fields.erase("outputs");
+  fields["outputs"] = outputs.empty() ? "" : outputs.dump(-1, ' ', false, Json::error_handler_t::replace);
   return fields;
 }
 

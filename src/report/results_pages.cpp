@@ -53,7 +53,12 @@ std::string fill(const Page& page, const Results& results, const SuiteBody& body
     for (const Summary& summary : results.summaries) {
       if (summary.gpu != device.uuid) continue;
       parts.push_back(page.heading(summary.suite, summary.question));
-      parts.push_back(body(page, summary, results.rows_of(summary)));
+      std::vector<Row> rows = results.rows_of(summary);
+      for (Row& row : rows) {
+        if (!device.pin_gb_per_s())
+          row.percent_of_pin.reset();  // a saved file may hold a share of a false rate
+      }
+      parts.push_back(body(page, summary, rows));
     }
   }
   parts.push_back(page.small_print(legend_of(results.rows)));

@@ -113,6 +113,9 @@ std::vector<std::string> remarks_on(const compare::Comparison& comparison) {
   if (failing(Verdict::inconclusive))
     remarks.emplace_back(
         "An inconclusive slowdown may be noise: measure again, or give --allow-inconclusive.");
+  if (failing(Verdict::changed))
+    remarks.emplace_back(
+        R"(If outputs were changed on purpose, give --allow-changed; if only rounding did it, a "tolerance".)");
   if (failing(Verdict::missing))
     remarks.emplace_back("If rows were dropped on purpose, give --allow-missing.");
   return remarks;
@@ -130,7 +133,7 @@ std::string describe(const compare::Outlier& outlier, const compare::CardModel& 
   std::vector<std::string> parts{
       page.heading(outlier.card->name(), fmt::format("{} ({})", join(faults, ", and "), outlier.card->file))};
   for (const bool of_reference : {false, true}) {
-    VerdictTable table(of_reference ? "reference" : "median", "this card", model.metrics);
+    VerdictTable table(of_reference ? "reference" : "fleet", "this card", model.metrics);
     size_t rows = 0;
     for (const auto& [row, standard] : outlier.rows) {
       if (standard == of_reference && rows++ < rows_shown) table.add(row, row.row->name());

@@ -1,8 +1,9 @@
 #include "trace/sampling.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "core/elements.hpp"
+#include "trace/machine/block.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -25,6 +26,12 @@ bool run_spread(uint64_t first, uint64_t end, uint64_t count, const RunBlock& ru
   return sampled;
 }
 
+std::vector<uint64_t> each_once(std::vector<uint64_t> blocks, Dim3 grid) {
+  std::set<uint64_t> seen;
+  std::erase_if(blocks, [&](uint64_t block) { return block >= grid.volume() || !seen.insert(block).second; });
+  return blocks;
+}
+
 }  // namespace
 
 bool run_at_most(uint64_t blocks, uint64_t most, const RunBlock& run) {
@@ -44,6 +51,31 @@ bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run) {
     spent += run(next, 1);
   }
   return false;
+}
+
+std::vector<uint64_t> blocks_like(const Sample& sample, Dim3 grid) {
+  const auto scaled = [](uint64_t at, uint64_t from, uint64_t to) {
+    return static_cast<uint64_t>(__uint128_t{at} * to / from);
+  };
+  const Dim3 from = sample.grid;
+  const bool has_same_axes = (from.y == 1) == (grid.y == 1) && (from.z == 1) == (grid.z == 1);
+  std::vector<uint64_t> blocks{0, grid.volume() - 1};
+  for (const uint64_t block : sample.blocks) {
+    const Dim3 at = position_in(from, block);
+    blocks.push_back(has_same_axes
+                         ? scaled(at.x, from.x, grid.x) +
+                               grid.x * (scaled(at.y, from.y, grid.y) + grid.y * scaled(at.z, from.z, grid.z))
+                         : scaled(block, from.volume(), grid.volume()));
+  }
+  return each_once(std::move(blocks), grid);
+}
+
+std::vector<uint64_t> most_telling_blocks(Dim3 grid, uint64_t most) {
+  const uint64_t all = grid.volume();
+  std::vector<uint64_t> blocks{0,          all - 1,      1,       grid.x, grid.x * grid.y,
+                               grid.x - 1, all - grid.x, all - 2, all / 2};
+  for (uint64_t block = 2; block < std::min(all, most); ++block) blocks.push_back(block);
+  return each_once(std::move(blocks), grid);
 }
 
 }  // namespace gpumem::trace

@@ -4,6 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
+
+#include "core/executor.hpp"
 
 namespace gpumem::trace {
 
@@ -17,5 +20,13 @@ bool run_at_most(uint64_t blocks, uint64_t most, const RunBlock& run);
 
 // Runs every block if that looks like taking no more than `instructions`, and a far smaller sample otherwise.
 bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run);
+
+// The blocks of `grid` that lie where those of `sample` lie in theirs, and so are likeliest to write the same
+// outputs. The first and the last come first.
+std::vector<uint64_t> blocks_like(const Sample& sample, Dim3 grid);
+
+// Up to `most` blocks, those first in which mistakes are likeliest to show: the corners, where accesses
+// stray, and neighbours, which race.
+std::vector<uint64_t> most_telling_blocks(Dim3 grid, uint64_t most);
 
 }  // namespace gpumem::trace

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "core/executor.hpp"
-#include "core/host_memory.hpp"
 #include "core/units.hpp"
+#include "trace/machine/lazy_memory.hpp"
 
 namespace gpumem::trace {
 
@@ -26,8 +26,8 @@ struct Options {
   uint64_t memory_limit = 8 * kGiB;
 };
 
-// Both load() and execute() throw InputError for malformed PTX. Not for use by two threads at once, though
-// each may have a tracer of its own.
+// Both load() and execute() throw InputError for PTX that a user wrote wrongly. Not for use by two threads at
+// once, though each may have a tracer of its own.
 class Tracer final : public Executor {
  public:
   explicit Tracer(Options options = {});
@@ -37,8 +37,7 @@ class Tracer final : public Executor {
   Memory& memory() override { return memory_; }
   Resources load(const Work& work) override;
 
-  // Throws Unsupported when a warp reaches an instruction that is not covered. After a defect or a failure
-  // there are no counts.
+  // Throws Unsupported when a warp reaches an instruction that is not covered.
   Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) override;
 
   // Warp instructions, of all launches that ran to their end.
@@ -47,10 +46,12 @@ class Tracer final : public Executor {
  private:
   struct LoadedModule;
 
+  class Run;
+
   LoadedModule& loaded(const ModulePtr& module);
 
   Options options_;
-  HostMemory memory_;
+  LazyMemory memory_;
   std::map<ModulePtr, std::unique_ptr<LoadedModule>> modules_;
   uint64_t instructions_ = 0;
 };

@@ -112,8 +112,8 @@ TEST_P(SeveralCards, TheyOverlapOnlyWhenAskedTo) {
 INSTANTIATE_TEST_SUITE_P(InTurnAndTogether, SeveralCards, ::testing::Bool());
 
 TEST(ListCards, AsksInAnotherProcess) {
-  EXPECT_NE(list_cards([] { return std::vector<Device>{{.index = getpid()}}; }).at(0).index, getpid());
-  EXPECT_THROW(list_cards([]() -> std::vector<Device> { throw NoGpuError("no driver"); }), NoGpuError);
+  EXPECT_NE(list_cards([] { return std::vector<Device>{{.index = getpid()}}; }, 10).at(0).index, getpid());
+  EXPECT_THROW(list_cards([]() -> std::vector<Device> { throw NoGpuError("no driver"); }, 10), NoGpuError);
 }
 
 }  // namespace

@@ -44,13 +44,18 @@ TEST(Trace, FindsMistakesAndTheirLines) {
   const Report report = trace_own("mistakes.json");
   EXPECT_EQ(report.status, 1);
   EXPECT_EQ(report.row("right").status, Status::ok);
-  for (const auto& [variant, cause] : {std::pair{"diagonal_only", "out\\[16\\] was not written"},
-                                       {"no_barrier", "mistakes.cu:8: .* at mistakes.cu:6 .* a race"},
-                                       {"one_past_the_end", "mistakes.cu:25: .* out of bounds"}}) {
+  for (const auto& [variant, cause] :
+       {std::pair{"diagonal_only", "out\\[16\\] was not written"},
+        {"no_barrier", "mistakes.cu:6: thread .0,2,0. .* thread .2,0,0. read at mistakes.cu:8 .* a race"},
+        {"one_past_the_end", "mistakes.cu:25: .* out of bounds"}}) {
     EXPECT_EQ(report.row(variant).status, Status::wrong);
     EXPECT_THAT(report.row(variant).note, ContainsRegex(cause));
-    EXPECT_FALSE(report.row(variant).traffic.global_load_sectors);
   }
+  // A launch that could finish keeps its counts.
+  EXPECT_EQ(report.row("no_barrier").traffic.global_load_sectors,
+            report.row("right").traffic.global_load_sectors);
+  EXPECT_TRUE(report.row("diagonal_only").traffic.global_load_sectors);
+  EXPECT_FALSE(report.row("one_past_the_end").traffic.global_load_sectors);
 }
 
 TEST(Trace, TakesFilesAsPeopleHaveThem) { expect_all_ok(trace_own("features.json")); }

@@ -90,8 +90,8 @@ TEST(Reader, DamageIsNamedWithItsLine) {
   EXPECT_REJECTED(read(header + "s,v,,1,cold\n" + header + "s,w,,1,warm\n"), "line 4: cache is 'warm'");
   EXPECT_REJECTED(read("suite,variant,params,status\ns,v,,okay"), "line 2: unknown status 'okay'");
   EXPECT_REJECTED(read("{\"results\": [\n{\"suite\": \"s"), "line 2: the JSON is cut off");
-  EXPECT_REJECTED(read("{\"results\": []} {}"), "expected the end of the file");
-  EXPECT_REJECTED(read("{\"x\": " + std::string(100'000, '[')), "less nesting");
+  EXPECT_REJECTED(read("{\"results\": []} {}"), "expected end of input");
+  EXPECT_REJECTED(read("{\"x\": " + std::string(100'000, '[')), "nested more than 64 deep");
 }
 
 TEST(Reader, ANewerFormatIsRefused) {

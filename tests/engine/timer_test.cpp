@@ -108,10 +108,9 @@ TEST_F(Timing, RotationFollowsTouchedBytes) {
   EXPECT_EQ(run(experiment)[0].copies, 64U);
 }
 
-TEST_F(Timing, WarmOrCappedRotationIsCacheResident) {
+TEST_F(Timing, AWarmSetThatFitsIsCacheResident) {
   steady("a", 100);
   EXPECT_THAT(run(doubling_experiment({"a"}), Cache::warm)[0].flags, ElementsAre(Flag::cache_resident));
-  EXPECT_THAT(run(doubling_experiment({"a"}, 2))[0].flags, ElementsAre(Flag::cache_resident));
   EXPECT_THAT(run(doubling_experiment({"a"}, 10'000), Cache::warm)[0].flags, IsEmpty());
 }
 

@@ -33,7 +33,8 @@ Row timed_row(const std::string& variant, double us) {
 
 Results sample() {
   Results results{.version = "1", .host = "node", .method = "method", .cache = "cold"};
-  results.devices = {{.name = "Card", .uuid = "GPU-1", .sm = 90}};
+  results.devices = {
+      {.name = "Card", .uuid = "GPU-1", .sm = 90, .memory_clock_mhz = 2619, .memory_bus_bits = 5120}};
   results.rows = {timed_row("naive", 1000), timed_row("scattered_reads", 1001), timed_row("tiled", 2000),
                   timed_row("tuned", 200), timed_row("memcpy", 190)};
   results.rows[2].flags = {Flag::cache_resident, Flag::noisy};
@@ -84,7 +85,7 @@ TEST(ResultCsv, HasTheKeyAndLeavesWhatDoesNotApplyEmpty) {
                             "suite,variant,params,status,note,time_us,time_low_us,time_high_us,gb_per_s,"));
   EXPECT_THAT(lines[4], ::testing::StartsWith(
                             "transpose,tuned,dtype=f32 shape=16383x16385,ok,,200.0,199.8,200.2,2500.0,"));
-  EXPECT_THAT(lines[4], ::testing::EndsWith(",Card,GPU-1,node,1,cold,method,true"));
+  EXPECT_THAT(lines[4], ::testing::EndsWith(",Card,GPU-1,node,1,cold,method,true,0,"));
   EXPECT_THAT(lines[6], HasSubstr(R"(wrong,"out[3] is 1, expected 2",,,,,)"));
 }
 

@@ -26,7 +26,7 @@ Device card_of_one_sm() {
 void expect_right_on(const Device& device, const std::string& suite, const std::vector<std::string>& variants,
                      const std::vector<std::string>& assignments) {
   trace::Tracer tracer({.device = device, .blocks = trace::kAllBlocks});
-  Runner runner(tracer, {.traced = true}, [](const Variant*) {}, [](const std::string&) {});
+  Runner runner(tracer, {.traced = true}, [](const Activity&) {}, [](const std::string&) {});
   for (Experiment& experiment : traced_plan(suite, assignments, device)) {
     for (Variant& variant : experiment.variants)
       variant.selected = std::ranges::count(variants, variant.name) > 0;
@@ -42,7 +42,8 @@ AfterLaunch::AfterLaunch(const Experiment& experiment, const Launch& launch)
     : launch_(launch),
       workspace_(experiment, {std::vector<uint64_t>(experiment.buffers.size(), 1)}, tracer_.memory(), 1) {
   for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace_.initialise(i);
-  const Execution execution = tracer_.execute(launch, workspace_.bindings(), {.every_block = true});
+  const Execution execution =
+      tracer_.execute(launch, workspace_.bindings(), {.extent = Needs::Extent::whole});
   if (const std::string trouble = execution.defect + execution.failure; !trouble.empty())
     throw std::runtime_error(trouble);
 }

@@ -56,6 +56,7 @@ TEST_F(TraceCooperation, LanesMeetFromBothSidesOfABranch) {
 }
 
 TEST_F(TraceCooperation, BytesOfOneWordAreNoRace) {
+  ignore_global_races();
   const std::vector<uint8_t> bytes = random<uint8_t>(128, 0, 255);
   const BufferId reversed = buffer(bytes);
   run("reverse_bytes", {3}, {128}, {reversed});

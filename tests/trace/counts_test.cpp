@@ -76,7 +76,7 @@ TEST_F(TraceCounts, NoneUnlessTheyAreNeeded) {
 
 TEST_F(TraceCounts, AModerateLaunchRunsWhole) {
   const auto [execution, visits] = run_blocks(8000);
-  EXPECT_FALSE(execution.sampled);
+  EXPECT_FALSE(execution.sample.has_value());
   EXPECT_THAT(visits, testing::Each(1));
   EXPECT_EQ(execution.traffic.global_store_sectors, 1000U * 36);
 }
@@ -84,24 +84,24 @@ TEST_F(TraceCounts, AModerateLaunchRunsWhole) {
 TEST_F(TraceCounts, ALargeLaunchIsSampledAndScaled) {
   options_.whole_launch_instructions = 100'000;
   const auto [execution, visits] = run_blocks(80'000);
-  EXPECT_TRUE(execution.sampled);
+  EXPECT_TRUE(execution.sample.has_value());
   EXPECT_LT(std::reduce(visits.begin(), visits.end()), 1000);
   EXPECT_EQ(visits.front() + visits.back(), 2);
   EXPECT_EQ(execution.traffic.lines.at(0).requests, 80'000U);
   EXPECT_NEAR(*execution.traffic.global_store_sectors, 10'000 * 36, 20'000);
   EXPECT_EQ(run_blocks(80'000).second, visits);
 
-  needs_.every_block = true;
+  needs_.extent = Needs::Extent::whole;
   EXPECT_THAT(run_blocks(80'000).second, testing::Each(1));
 }
 
 TEST_F(TraceCounts, TheUsersLimitOnBlocksAlwaysHolds) {
-  needs_.every_block = true;
+  needs_.extent = Needs::Extent::whole;
   for (const int most : {1, 2, 3, 7, 99, 100, 101}) {
     options_.blocks = most;
     const auto [execution, visits] = run_blocks(100);
     EXPECT_EQ(std::ranges::count(visits, 1), std::min(most, 100));
-    EXPECT_EQ(execution.sampled, most < 100);
+    EXPECT_EQ(execution.sample.has_value(), most < 100);
     EXPECT_EQ(execution.traffic.lines.at(0).requests, 100U);
   }
 }

@@ -70,6 +70,12 @@ class TraceTest : public testing::Test {
     return execution.traffic;
   }
 
+  // For a test whose blocks share their outputs, which is a race on a card, to show that each starts afresh.
+  void ignore_global_races() {
+    static const std::vector<Buffer> inputs(64, {.name = "data", .role = Role::in});
+    needs_.buffers = inputs;
+  }
+
   Options options_;
   Needs needs_;
   ModulePtr module_;

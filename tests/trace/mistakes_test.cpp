@@ -33,8 +33,7 @@ class TraceMistakes : public TraceTest {
 TEST_F(TraceMistakes, BadAddresses) {
   expect_defect(
       "past_the_end",
-      "thread (63,0,0) of block (0,0,0) writes 4 bytes out of bounds, at offset 256 of the buffer in "
-      "argument 1 (256 bytes)");
+      "thread (63,0,0) of block (0,0,0) writes 4 bytes out of bounds, at offset 256 of buffer 0 (256 bytes)");
   expect_defect("before_the_start", "reads 4 bytes out of bounds, at offset -4");
   expect_defect("wild_pointer", "out of bounds, at address 0x0");
   expect_defect("misaligned", "misaligned");
@@ -52,6 +51,7 @@ TEST_F(TraceMistakes, AStoreOutOfBoundsNeverHappens) {
 }
 
 TEST_F(TraceMistakes, UnwrittenSharedMemory) {
+  ignore_global_races();
   expect_defect("unwritten", "reads unwritten shared memory at offset 256 of 'tile'");
   expect_defect("written_by_first_block_only", "block (1,0,0) reads unwritten");
   expect_defect("summed_by_shuffles", "thread (31,0,0) of block (0,0,0) reads unwritten");

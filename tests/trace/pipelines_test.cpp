@@ -19,6 +19,7 @@ struct TracePipelines : TraceTest {
 };
 
 TEST_F(TracePipelines, CarefulOnesAreRight) {
+  ignore_global_races();
   for (const char* kernel : {"with_groups", "with_pipeline", "with_bulk_copies"}) {
     for (const int tiles : {1, 2, 7}) {
       const std::vector<int> in = random<int>(tiles * kTile);

@@ -59,7 +59,7 @@ class ArgumentReader {
   }
 
   Argument convert(const ConfigNode& node, const std::vector<Value>& values,
-                   const Signature::Parameter& parameter) const {
+                   const CompiledKernel::Parameter& parameter) const {
     const std::vector<Field> fields =
         parameter.fields.empty() ? stated_fields(node, values, parameter.bytes) : parameter.fields;
     if (fields.size() != values.size()) {
@@ -177,7 +177,7 @@ class ArgumentReader {
 
 std::vector<Argument> read_arguments(const ConfigNode& args, const Point& point,
                                      std::span<const Buffer> buffers, const std::string& kernel,
-                                     const Signature* signature) {
+                                     const CompiledKernel* signature) {
   const std::vector<ConfigNode> nodes = args.list();
   if (signature != nullptr && nodes.size() != signature->parameters.size()) {
     args.fail(fmt::format("{} takes {}, not {}", kernel, counted(signature->parameters.size(), "argument"),

@@ -13,6 +13,6 @@ namespace gpumem::own {
 // each names a buffer or has a value, and gives nothing.
 std::vector<Argument> read_arguments(const ConfigNode& args, const Point& point,
                                      std::span<const Buffer> buffers, const std::string& kernel,
-                                     const Signature* signature);
+                                     const CompiledKernel* signature);
 
 }  // namespace gpumem::own

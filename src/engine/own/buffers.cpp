@@ -38,6 +38,8 @@ FileBytes read_data(const ConfigNode& node, const Buffer& buffer, const Point& p
   return bytes;
 }
 
+ConfigNode file_in(const ConfigNode& node) { return node.is_object() ? node.at("file") : node; }
+
 Pattern read_range(const ConfigNode& node, DType type, const Point& point) {
   const std::string text = node.text();
   const size_t dots = text.find("..");
@@ -81,10 +83,17 @@ Buffer read_buffer(const std::string& name, const ConfigNode& node, const Point&
   if (const auto init = node.find("init")) read_init(*init, buffer, point, files);
   if (const auto expected = node.find("expected")) {
     if (!buffer.is_output()) expected->fail("only an out or inout buffer can have expected contents");
-    buffer.expected =
-        read_data(expected->is_object() ? expected->at("file") : *expected, buffer, point, files);
+    buffer.expected = read_data(file_in(*expected), buffer, point, files);
   }
   return buffer;
+}
+
+std::vector<std::string> data_files_of(const ConfigNode& buffer) {
+  std::vector<std::string> paths;
+  if (const auto init = buffer.find("init"); init && init->is_object() && init->find("file"))
+    paths.push_back(init->at("file").file_path());
+  if (const auto expected = buffer.find("expected")) paths.push_back(file_in(*expected).file_path());
+  return paths;
 }
 
 }  // namespace gpumem::own

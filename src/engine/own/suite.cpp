@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> launch_keys_and(std::vector<std::string> keys) {
   keys.insert(keys.end(), {"source", "include_dirs", "defines", "flags", "grid", "block", "shared_bytes",
-                           "args", "bytes", "max_excess"});
+                           "args", "bytes", "max_excess", "allow_races"});
   return keys;
 }
 
@@ -99,27 +99,62 @@ Dim3 read_dimensions(const ConfigNode& node, const Point& point) {
   return {extent(0), extent(1), extent(2)};
 }
 
-Variant read_variant(const Entry& entry, const Point& point, const std::vector<Buffer>& buffers,
-                     const Compiled* compiled) {
-  const Signature* signature = compiled != nullptr ? &compiled->kernels.at(entry.kernel()) : nullptr;
-  Launch launch{.grid = read_dimensions(entry.at("grid"), point),
-                .block = read_dimensions(entry.at("block"), point),
-                .args = read_arguments(entry.at("args"), point, buffers, entry.kernel(), signature)};
-  if (const auto bytes = entry.find("shared_bytes")) launch.shared_bytes = point.integer(*bytes, 0, kGiB);
-  if (const std::string why = launch.beyond_limits(); !why.empty()) point.fail(entry.own, why);
-  if (compiled != nullptr) {
-    launch.module = compiled->module;
-    launch.kernel = signature->symbol;
-    launch.stackless = signature->stackless;
-  }
+// Fills in what the compiler and the kernel's code say.
+void adopt(const CompiledKernel& kernel, Variant& variant, size_t buffers, const Device& device) {
+  auto& launch = std::get<Launch>(variant.work);
+  launch.module = kernel.module;
+  launch.kernel = kernel.symbol;
+  launch.stackless = kernel.stackless;
+  launch.registers = kernel.registers;
+  variant.spills = kernel.spills;
+  variant.unavailable = kernel.module->unfit_for(device.sm);
 
-  Variant variant{.name = entry.name(), .work = launch, .spills = signature != nullptr && signature->spills};
-  if (const auto probe = entry.own.find("probe")) variant.probe = probe->boolean();
-  if (const auto tolerance = entry.benchmark.find("tolerance")) {
+  variant.buffer_uses.resize(buffers);
+  for (size_t i = 0; i < launch.args.size(); ++i) {
+    for (const Argument::Pointer& pointer : launch.args[i].pointers)
+      variant.buffer_uses[pointer.buffer.index].add(kernel.memory_use.through(i, pointer.offset));
+  }
+  for (const ModuleVariable& variable : kernel.memory_use.variables) {
+    variant.reads_variables |= variable.use.reads;
+    if (variable.use.writes) {
+      launch.written_variables.push_back(variable.symbol);
+    } else if (variable.use.reads && !variable.has_initialiser) {
+      variant.unset_variables.push_back(variable_name(variable.symbol));
+    }
+  }
+}
+
+void read_tolerances(const ConfigNode& benchmark, Variant& variant) {
+  if (const auto tolerance = benchmark.find("tolerance")) {
     variant.tolerance = tolerance->number();
     if (*variant.tolerance < 0 || *variant.tolerance >= 1)
       tolerance->fail("a tolerance is relative: use 0 to less than 1");
   }
+  if (const auto absolute = benchmark.find("absolute_tolerance")) {
+    variant.absolute_tolerance = absolute->number();
+    if (variant.absolute_tolerance < 0) absolute->fail("a tolerance cannot be negative");
+    variant.tolerance = variant.tolerance.value_or(0);
+  }
+}
+
+Variant read_variant(const Entry& entry, const Point& point, const std::vector<Buffer>& buffers,
+                     const Compiled* compiled, const Device& device) {
+  Variant variant{.name = entry.name()};
+  const CompiledKernel* kernel = compiled != nullptr ? &compiled->kernels.at(entry.kernel()) : nullptr;
+  if (kernel != nullptr && !kernel->error.empty())
+    variant.compile_error = std::exchange(kernel, nullptr)->error;
+
+  Launch launch{.grid = read_dimensions(entry.at("grid"), point),
+                .block = read_dimensions(entry.at("block"), point),
+                .args = read_arguments(entry.at("args"), point, buffers, entry.kernel(), kernel)};
+  if (const auto bytes = entry.find("shared_bytes")) launch.shared_bytes = point.integer(*bytes, 0, kGiB);
+  if (const std::string why = launch.beyond_limits(); !why.empty()) point.fail(entry.own, why);
+  variant.work = std::move(launch);
+  if (kernel != nullptr) adopt(*kernel, variant, buffers.size(), device);
+
+  if (const auto allowed = entry.find("allow_races")) variant.allows_races = allowed->boolean();
+  if (const auto probe = entry.own.find("probe")) variant.probe = probe->boolean();
+  read_tolerances(entry.benchmark, variant);
   if (const auto limit = entry.own.find("max_excess")) variant.max_excess = read_max_excess(*limit);
   if (const auto bytes = entry.find("bytes")) {
     variant.bytes = point.integer(*bytes, 0, kLargestSize);
@@ -134,6 +169,7 @@ void build(Experiment& experiment, const Target& target, const std::vector<Entry
            FileCache& files) {
   const ConfigNode& benchmark = entries.front().benchmark;
   const Point point(experiment.params);
+  experiment.is_own = true;
   for (const auto& [name, node] : benchmark.at("buffers").members()) {
     if (experiment.params.contains(name)) node.fail("a parameter has this name too; rename one of them");
     experiment.add(read_buffer(name, node, point, files));
@@ -142,7 +178,7 @@ void build(Experiment& experiment, const Target& target, const std::vector<Entry
   const std::vector<Source> sources = read_sources(entries, point);
   for (size_t i = 0; i < entries.size(); ++i) {
     experiment.variants.push_back(
-        read_variant(entries[i], point, experiment.buffers, target.compile(sources[i])));
+        read_variant(entries[i], point, experiment.buffers, target.compile(sources[i]), target.device));
   }
 
   Variant& first = experiment.variants.front();
@@ -175,7 +211,8 @@ std::string own_value(const std::string& text) {
 }  // namespace
 
 SuitePtr read_suite(const ConfigNode& benchmark, std::vector<std::string>& files) {
-  benchmark.allow_keys(launch_keys_and({"name", "question", "params", "buffers", "variants", "tolerance"}));
+  benchmark.allow_keys(launch_keys_and(
+      {"name", "question", "params", "buffers", "variants", "tolerance", "absolute_tolerance"}));
   const auto suite = std::make_shared<Suite>();
   std::vector<Entry> entries;
   for (const ConfigNode& node : benchmark.at("variants").filled_list()) {
@@ -189,6 +226,8 @@ SuitePtr read_suite(const ConfigNode& benchmark, std::vector<std::string>& files
     suite->variants.push_back({entry.name()});
     files.push_back(entry.at("source").file_path());
   }
+  for (const auto& [name, buffer] : benchmark.at("buffers").members())
+    std::ranges::copy(data_files_of(buffer), std::back_inserter(files));
   if (const auto params = benchmark.find("params")) {
     for (const auto& [name, values] : params->members()) {
       if (!is_identifier(name)) values.fail("a parameter's name is letters, digits and underscores");

@@ -24,14 +24,19 @@ std::string spelling_of(const ptx::Statement& statement) {
   return text;
 }
 
+bool is_store(const ptx::Statement& statement) { return statement.opcode == "st" || statement.has("store"); }
+
 DataFlow::Rule flow_rule(const ptx::Statement& statement) {
   using enum DataFlow::Rule;
   if (statement.opcode == "selp") return select;
   if (statement.opcode == "prmt") return permutation;
-  if (statement.opcode == "and" && statement.has("pred")) return conjunction;
+  if (statement.opcode == "and" && !statement.has("b64")) return conjunction;
+  if (statement.opcode == "mul" && statement.has("lo") && !statement.has("s64") && !statement.has("u64"))
+    return conjunction;
   if (statement.opcode == "or" && statement.has("pred")) return disjunction;
+  if (is_one_of(statement, {"mma", "movmatrix"}) || statement.has("mma")) return own;
   const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
-                                                 "match", "redux", "mma", "wmma", "movmatrix", "tex"});
+                                                 "match", "redux", "wmma", "tex", "bra", "call"});
   return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 
@@ -48,6 +53,8 @@ void Decoder::decode_function(size_t index) {
   routine_ = &routine;
   first_label_ = program_.labels.size();
   plan_ = plan_requests(function, linkage_);
+  uses_ = uses_of_registers(function);
+  variation_.emplace(variation_in(function, in_kernel()));
   for (const BasicBlock& block : function.blocks) {
     program_.labels.push_back(program_.steps.size());
     for (const ptx::Statement& statement : block) decode(statement);
@@ -59,7 +66,8 @@ void Decoder::decode(const ptx::Statement& statement) {
   modifiers_ = statement.modifiers;
   operand_taken_.assign(operand_count(), false);
   temporaries_taken_ = 0;
-  next_step_ = {.line = line_of(statement.source), .starts_instruction = statement.line != 0};
+  next_step_ = {.line = line_of(statement.source, only_tests(statement)),
+                .starts_instruction = statement.line != 0};
   next_step_.flow = program_.flows.size();
   const DataFlow& flow = program_.flows.emplace_back(data_flow());
   // Its later steps need the guard as it was.
@@ -72,6 +80,7 @@ void Decoder::decode(const ptx::Statement& statement) {
     decode_opcode(*this, statement);
     if (!modifiers_.empty() || std::ranges::count(operand_taken_, false) > 0) throw NotCovered{};
   } catch (const NotCovered&) {
+    program_.is_covered = false;
     program_.steps.resize(first_step);
     emit(
         [reason = fmt::format("trace does not cover {} at {}", spelling_of(statement),
@@ -84,6 +93,8 @@ DataFlow Decoder::data_flow() {
   DataFlow flow{.rule = flow_rule(*statement_)};
   const ptx::Operand* written = result_operand(*statement_);
   for (const ptx::Operand& operand : statement_->operands) {
+    if (is_store(*statement_) && &operand == statement_->operands.data() + 1)
+      continue;  // emit_store() follows its data
     for_each_item(operand, [&](const ptx::Operand& item) {
       if (item.kind == Kind::reg) {
         (&operand == written ? flow.outputs : flow.inputs).push_back(routine_->first_register + item.index);
@@ -103,14 +114,23 @@ DataFlow Decoder::data_flow() {
   return flow;
 }
 
-LineId Decoder::line_of(ptx::SourcePosition position) {
-  const auto [entry, is_new] = lines_.try_emplace(position, program_.lines.size());
-  if (is_new) {
-    if (program_.lines.size() > UINT16_MAX) throw Unsupported("it has too many source lines to trace");
-    const std::filesystem::path path = position.path.empty() ? module_name_ : position.path;
-    program_.lines.push_back({printable(path.filename().string()), position});
-  }
-  return entry->second;
+bool Decoder::is_result_used() const {
+  const ptx::Operand* result = result_operand(*statement_);
+  return result != nullptr && result->kind == Kind::reg && uses_[result->index].reads > 0;
+}
+
+bool Decoder::only_tests(const ptx::Statement& statement) const {
+  return statement.opcode == "ld" && !statement.operands.empty() && statement.operands[0].kind == Kind::reg &&
+         uses_[statement.operands[0].index].is_only_compared;
+}
+
+LineId Decoder::line_of(ptx::SourcePosition position, bool is_test) {
+  if (const auto known = lines_.find({position, is_test}); known != lines_.end()) return known->second;
+  const LineId counted_at = is_test ? line_of(position, false) : program_.lines.size();
+  if (program_.lines.size() > UINT16_MAX) throw Unsupported("it has too many source lines to trace");
+  const std::filesystem::path path = position.path.empty() ? module_name_ : position.path;
+  program_.lines.push_back({printable(path.filename().string()), position, is_test, counted_at});
+  return lines_[{position, is_test}] = program_.lines.size() - 1;
 }
 
 bool Decoder::take(std::string_view modifier) {
@@ -151,7 +171,10 @@ Space Decoder::take_space() {
 }
 
 const ptx::Operand& Decoder::operand(size_t i) {
-  if (i >= operand_count()) ptx::malformed(statement_->line, spelling_of(*statement_) + " lacks an operand");
+  if (i >= operand_count()) {
+    if (!modifiers_.empty()) throw NotCovered{};  // another form, as barrier.cluster is of barrier
+    ptx::malformed(statement_->line, spelling_of(*statement_) + " lacks an operand");
+  }
   operand_taken_[i] = true;
   return statement_->operands[i];
 }

@@ -6,6 +6,8 @@
 // nobody thought of is refused and never run as some other form.
 
 #include "trace/decode/joining.hpp"
+#include "trace/decode/uses.hpp"
+#include "trace/decode/variation.hpp"
 #include "trace/machine/address_space.hpp"
 
 namespace gpumem::trace {
@@ -24,6 +26,7 @@ class Decoder {
   // Unsupported.
   void decode_function(size_t index);
 
+  bool has(std::string_view modifier) const { return statement_->has(modifier); }  // taken or not
   bool take(std::string_view modifier);
   std::string_view take_any(std::initializer_list<std::string_view> modifiers);  // empty if none is there
   void ignore(std::initializer_list<std::string_view> modifiers);
@@ -52,8 +55,12 @@ class Decoder {
   std::optional<Symbol> symbol(const ptx::Operand& operand) const { return linkage_.find(operand); }
   bool is_wide(Reg reg) const { return types_[reg].bytes() == 8; }
   bool is_predicate(Reg reg) const { return types_[reg].predicate; }
+  LineId line() const { return next_step_.line; }
   bool in_kernel() const { return routine_ == program_.routines.data(); }
   const Requests* planned_requests() const;
+  bool is_result_used() const;
+  ptx::Taint::Marks variation_of(size_t i) { return variation_->of(operand(i)); }
+  void note_atomic() { program_.has_atomics = true; }
   void note_fence() { program_.has_fences = true; }
 
   Reg constant(uint64_t value);
@@ -74,7 +81,8 @@ class Decoder {
   DataFlow data_flow();
   Reg result(const ptx::Operand& operand);
   Reg new_register(Type type = {DType::u64});
-  LineId line_of(ptx::SourcePosition position);
+  bool only_tests(const ptx::Statement& statement) const;
+  LineId line_of(ptx::SourcePosition position, bool is_test);
 
   const Linkage& linkage_;
   Program& program_;
@@ -84,11 +92,13 @@ class Decoder {
   std::map<std::string_view, Reg> presets_;
   std::vector<Reg> temporaries_;
   Reg carry_ = new_register();
-  std::map<ptx::SourcePosition, LineId> lines_;
+  std::map<std::pair<ptx::SourcePosition, bool>, LineId> lines_;
 
   const Routine* routine_ = nullptr;
   uint32_t first_label_ = 0;
   JoinPlan plan_;
+  std::vector<Uses> uses_;
+  std::optional<ptx::Taint> variation_;
 
   const ptx::Statement* statement_ = nullptr;
   std::vector<std::string_view> modifiers_;  // not yet taken

@@ -84,7 +84,7 @@ class Planner {
     std::vector<Region> used;
     Address at = 0;
     for_each_item(data, [&](const Operand& item) {
-      if (!loads || (item.kind == Operand::Kind::reg && uses_[item.index].is_read))
+      if (!loads || (item.kind == Operand::Kind::reg && uses_[item.index].reads > 0))
         used.push_back({at, part_bytes});
       at += part_bytes;
     });

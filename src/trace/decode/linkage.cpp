@@ -1,11 +1,12 @@
 #include "trace/decode/linkage.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
+#include "core/module.hpp"
 #include "core/units.hpp"
+#include "trace/decode/contraction.hpp"
+#include "trace/decode/shared_addresses.hpp"
 #include "trace/decode/sinking.hpp"
 
 namespace gpumem::trace {
@@ -18,14 +19,8 @@ constexpr uint64_t kWidestAccess = 32;
 constexpr uint64_t kLargestStack = 512 * kKiB;  // the card's limit for a thread
 constexpr uint64_t kStackForRecursion = 8 * kKiB;
 
-// "_ZZ6stagedPfE4tile" is "staged(float*)::tile", and so "'tile'".
 std::string quoted_name(const Variable& variable) {
-  std::string name(variable.name);
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
-      std::free);
-  if (demangled) name = demangled.get();
-  return fmt::format("'{}'", name.substr(name.rfind(':') + 1));
+  return fmt::format("'{}'", variable_name(std::string(variable.name)));
 }
 
 }  // namespace
@@ -82,6 +77,7 @@ void Linkage::read_function(LinkedFunction& function) {
   function.body = parse_body(module_, *function.syntax);
   function.blocks = order_blocks(std::move(function.body.statements));
   if (&function == &functions_.front()) sink_loads_below_exits(function.blocks);
+  contract_products(function);
   for (const BasicBlock& block : function.blocks) {
     for (const ptx::Statement& statement : block) {
       for (const Operand& operand : statement.operands) {
@@ -126,6 +122,8 @@ void Linkage::lay_out_shared() {
   for (const LinkedFunction& function : functions_) collect(function.body.variables);
   collect(module_.variables);
 
+  const bool as_on_card = std::ranges::any_of(functions_, inspects_shared_addresses);
+  program_.shared_start = as_on_card ? kSharedStartOnCard : 0;
   uint64_t end = 0;
   const auto place = [&](std::string name, uint64_t alignment, uint64_t bytes) {
     const uint64_t offset = round_up(end, alignment);
@@ -133,7 +131,8 @@ void Linkage::lay_out_shared() {
     if (end > kSharedWindow / 2 || program_.shared.size() >= 4 * kGiB / kSharedWindow - 1) {
       throw Unsupported("it needs more shared memory than a block can have");
     }
-    const Address address = (program_.shared.size() + 1) * kSharedWindow + offset;
+    const Address address =
+        (as_on_card ? kSharedStartOnCard : (program_.shared.size() + 1) * kSharedWindow) + offset;
     program_.shared.push_back({std::move(name), Space::shared, {address, bytes}});
     return Symbol{address};
   };
@@ -165,7 +164,8 @@ Storage Linkage::allocate(const Variable& variable, std::string name) {
   storage.segment = {std::move(name),
                      variable.space.value_or(Space::param),
                      {reinterpret_cast<Address>(host), variable.bytes},
-                     host};
+                     host,
+                     variable.space == Space::global};
   symbols_[&variable] = {storage.segment.region.address};
   return storage;
 }

@@ -11,6 +11,22 @@ bool can_take_half_a_register(const ptx::Statement& statement) {
   return has_float_type(statement) || is_one_of(statement, {"mov", "st", "selp", "and", "or", "xor"});
 }
 
+// Backwards, so that a statement's result has been settled before its inputs.
+void find_values_that_are_used(const LinkedFunction& function, std::vector<Uses>& uses) {
+  for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
+    for (auto statement = block->rbegin(); statement != block->rend(); ++statement) {
+      const ptx::Operand* result = result_operand(*statement);
+      const bool passes_on = is_one_of(*statement, {"and", "cvt", "mov"}) && result != nullptr &&
+                             result->kind == ptx::Operand::Kind::reg && uses[result->index].writes == 1 &&
+                             uses[result->index].is_only_compared;
+      if (statement->opcode == "setp" || passes_on) continue;
+      for_each_input(*statement, [&](const ptx::Operand& input) {
+        if (input.kind == ptx::Operand::Kind::reg) uses[input.index].is_only_compared = false;
+      });
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Uses> uses_of_registers(const LinkedFunction& function) {
@@ -26,13 +42,14 @@ std::vector<Uses> uses_of_registers(const LinkedFunction& function) {
           if (&operand == result) {
             ++found.writes;
           } else {
-            found.is_read = true;
+            ++found.reads;
             found.stays_narrow = found.stays_narrow && can_take_half_a_register(statement);
           }
         });
       }
     }
   }
+  find_values_that_are_used(function, uses);
   return uses;
 }
 

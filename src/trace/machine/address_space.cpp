@@ -55,7 +55,8 @@ GPUMEM_LANE_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const Per
 
 AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers, int threads,
                            uint64_t dynamic_shared_bytes)
-    : stack_bytes_(program.stack_bytes),
+    : program_(program),
+      stack_bytes_(program.stack_bytes),
       shared_bytes_(program.static_shared_bytes() + dynamic_shared_bytes),
       stacks_(round_up(threads, kLanes) * stack_bytes_),
       global_(std::move(buffers)),
@@ -64,7 +65,7 @@ AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers,
   for (const Storage& variable : program.variables) global_.push_back(variable.segment);
   for (const Storage& parameter : program.parameters) global_.push_back(parameter.segment);
   shared_.back().region.bytes = dynamic_shared_bytes;
-  for (Segment& segment : shared_) segment.host = shared() + segment.region.address % kSharedWindow;
+  for (Segment& segment : shared_) segment.host = shared() + program.offset_of(segment);
 }
 
 AddressSpace::Window AddressSpace::window_of(Space space, Address address) const {
@@ -106,6 +107,10 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
       auto* host = reinterpret_cast<std::byte*>(addresses[lane] + to_host + lane * stride);
       for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host;
     }
+    if (segment->pending != nullptr) {
+      for (const int i : LanesOf{found}) segment->pending->touch({addresses[i], access.bytes});
+    }
+    if (segment->is_watched) targets.watched |= found;
     if (segment->space == Space::global) targets.global |= found;
     if (segment->space == Space::shared) targets.shared |= found;
     if (segment->space == Space::local) targets.local |= found;
@@ -135,9 +140,15 @@ void AddressSpace::reject(const Warp& warp, int lane, const Access& access, Wind
 }
 
 std::string AddressSpace::describe_shared(uint64_t offset) const {
-  const auto start = [](const Segment& segment) { return segment.region.address % kSharedWindow; };
+  const auto start = [&](const Segment& segment) { return program_.offset_of(segment); };
   const Segment& segment = *std::prev(std::ranges::upper_bound(shared_, offset, {}, start));
   return fmt::format("offset {} of {}", offset - start(segment), segment.name);
+}
+
+std::string AddressSpace::describe_global(Address address) const {
+  const Segment& segment = *std::ranges::find_if(
+      global_, [&](const Segment& candidate) { return holds(candidate.region, address, 1); });
+  return fmt::format("offset {} of {}", address - segment.region.address, segment.name);
 }
 
 }  // namespace gpumem::trace

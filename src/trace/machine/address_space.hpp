@@ -21,6 +21,7 @@ struct Access {
 struct Targets {
   PerLane<std::byte*> host;
   Mask global = 0, shared = 0, local = 0;  // in none: constants and parameters
+  Mask watched = 0;                        // see Segment::is_watched
 };
 
 class AddressSpace {
@@ -38,6 +39,7 @@ class AddressSpace {
 
   // "offset 64 of 'tile'"
   std::string describe_shared(uint64_t offset) const;
+  std::string describe_global(Address address) const;
 
  private:
   // The segments that an address may lie in, and what must be taken from it first.
@@ -50,6 +52,7 @@ class AddressSpace {
   [[noreturn]] static void reject(const Warp& warp, int lane, const Access& access, Window window,
                                   Address address);
 
+  const Program& program_;
   uint64_t stack_bytes_;
   std::vector<std::byte> shared_bytes_, stacks_;
   std::vector<Segment> global_, shared_, local_;

@@ -51,10 +51,7 @@ void Barriers::advance(Warp& warp, int number) {
     return;
   }
 
-  if (!barrier.threads) {
-    block.shadow.throw_if_unwritten_was_read();
-    block.ordering.synchronize_block();
-  }
+  if (!barrier.threads) block.ordering.synchronize_block();
   for (Warp& other : block.warps) {
     if (!has_come(other)) continue;
     const Mask waited = other.pass_barrier(number, barrier.votes);

@@ -29,30 +29,31 @@ Block::Block(const Program& code, const Launch& work, std::vector<Segment> buffe
   for (int index = 0; index * kLanes < threads; ++index) warps.emplace_back(*this, index);
 }
 
-std::string Block::name() const { return "block " + coordinates(position); }
+std::string Block::describe(int thread, LineId line, std::string_view does) const {
+  return fmt::format("{}: {} of {} {}", program.lines[line].name(), thread_name(thread), name_of(number),
+                     does);
+}
+
+std::string Block::name_of(uint64_t index) const {
+  return "block " + coordinates(position_in(launch.grid, index));
+}
 
 std::string Block::thread_name(int thread) const {
   return "thread " + coordinates(position_in(launch.block, thread));
 }
 
-void Block::run(uint64_t index, uint64_t instruction_budget) {
+void Block::run(uint64_t index, uint64_t weight, uint64_t instruction_budget) {
+  copies.end_block();
+  bulk_copies.end_block();
   number = index;
   position = position_in(launch.grid, index);
   shadow.start_block();
+  shared_doubts.clear();
+  global_shadow.start_block(weight);
   barriers.start_block();
   mbarriers.clear();
   for (Warp& warp : warps) warp.start();
-  try {
-    run_warps(instruction_budget);
-  } catch (const Race&) {
-    throw;
-  } catch (const std::runtime_error&) {
-    shadow.throw_if_unwritten_was_read();  // the likely cause of whatever followed
-    throw;
-  }
-  shadow.throw_if_unwritten_was_read();
-  copies.end_block();
-  bulk_copies.end_block();
+  run_warps(instruction_budget);
 }
 
 void Block::run_warps(uint64_t instruction_budget) {
@@ -64,9 +65,8 @@ void Block::run_warps(uint64_t instruction_budget) {
       any_ran = true;
       if (failed_waits == failed_before) failed_waits = 0;
       if (warp.live() != 0 && instructions - start > instruction_budget) {
-        throw Failure(warp.describe_position(fmt::format(
-            "has not ended within the budget of {} warp instructions for a block; --budget allows more",
-            instruction_budget)));
+        throw BudgetSpent(warp.describe_position(fmt::format(
+            "has not ended within the budget of {} warp instructions for a block", instruction_budget)));
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "trace/machine/asynchrony.hpp"
 #include "trace/machine/barriers.hpp"
 #include "trace/machine/faults.hpp"
+#include "trace/machine/global_shadow.hpp"
 #include "trace/machine/shadow.hpp"
 #include "trace/machine/tally.hpp"
 #include "trace/machine/warp.hpp"
@@ -22,10 +23,12 @@ class Block {
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
 
-  // Runs the grid's `index`th block to its end. Throws Defect, Failure and Unsupported.
-  void run(uint64_t index, uint64_t instruction_budget);
+  // Runs the grid's `index`th block to its end, as `weight` of them. Throws Defect, Failure and Unsupported.
+  void run(uint64_t index, uint64_t weight, uint64_t instruction_budget);
 
-  std::string name() const;
+  // "copy.cu:12: thread (5,0,0) of block (1,0,0) " and then `does`.
+  std::string describe(int thread, LineId line, std::string_view does) const;
+  std::string name_of(uint64_t index) const;
   std::string thread_name(int thread) const;
 
   const Program& program;
@@ -40,7 +43,10 @@ class Block {
   AddressSpace memory;
   Tally tally;
   Ordering ordering;
+  Findings findings;
   Shadow shadow;
+  SharedDoubts shared_doubts;
+  GlobalShadow global_shadow{*this};
   Barriers barriers;
   CopyGroups copies, bulk_copies;
   std::map<const std::byte*, Mbarrier> mbarriers;

@@ -1,28 +1,62 @@
 #include "trace/machine/doubts.hpp"
 
+#include <fmt/core.h>
+
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {
 
-void Doubts::check_load(Warp& warp, Reg reg, int lane, const std::byte* host, uint64_t bytes) {
-  const auto offset = static_cast<uint32_t>(host - warp.block.memory.shared());
-  if (warp.block.shadow.is_any_written({offset, bytes})) return;
-  registers_.resize(warp.block.program.registers);
-  registers_[reg][lane] = {true, warp.line(), static_cast<uint16_t>(lane), offset};
+void report(Block& block, Origin origin) {
+  if (!origin.exists()) return;
+  block.findings.add_undefined_value([&] {
+    return block.describe(
+        origin.thread, origin.line,
+        origin.kind == Origin::Kind::shuffle
+            ? fmt::format("uses a shuffle from lane {}, which is outside its mask or has exited",
+                          origin.source)
+            : "reads unwritten shared memory at " + block.memory.describe_shared(origin.source));
+  });
 }
 
-void Doubts::require_certain(Warp& warp, Reg reg, Mask lanes) {
-  for (const int lane : LanesOf{lanes}) {
-    const Origin origin = registers_[reg][lane];
-    if (origin.exists) warp.block.shadow.suspect(warp, origin.lane, origin.line, origin.offset);
+void SharedDoubts::clear() {
+  for (const Region region : marked_) std::fill_n(&bytes_[region.address], region.bytes, Origin{});
+  marked_.clear();
+}
+
+void SharedDoubts::set(Region region, Origin origin) {
+  if (origin.exists()) {
+    bytes_.resize(std::max(bytes_.size(), region.end()));
+    if (!at(region.address).exists() || !at(region.end() - 1).exists()) marked_.push_back(region);
   }
+  for (uint64_t offset = region.address; offset < std::min(region.end(), bytes_.size()); ++offset)
+    bytes_[offset] = origin;
 }
 
-Doubts::Origin Doubts::origin_of_result(Warp& warp, const DataFlow& flow, int lane) {
+void Doubts::set(const Warp& warp, Reg reg, int lane, Origin origin) {
+  if (origin.exists()) registers_.resize(warp.block.program.registers);
+  if (any()) registers_[reg][lane] = origin;
+}
+
+void Doubts::check_load(Warp& warp, Reg reg, int lane, const std::byte* host, uint64_t bytes) {
+  Block& block = warp.block;
+  const auto offset = static_cast<uint32_t>(host - block.memory.shared());
+  Origin origin{Origin::Kind::unwritten, warp.line(), static_cast<uint16_t>(warp.thread(lane)), offset};
+  if (block.shadow.is_any_written({offset, bytes})) {
+    origin = block.shared_doubts.at(offset);
+    for (uint64_t i = 1; i < bytes; ++i) origin = std::min(origin, block.shared_doubts.at(offset + i));
+  }
+  if (origin.exists()) set(warp, reg, lane, origin);
+}
+
+void Doubts::require_defined(Warp& warp, Reg reg, Mask lanes) {
+  for (const int lane : LanesOf{lanes}) report(warp.block, registers_[reg][lane]);
+}
+
+Origin Doubts::origin_of_result(Warp& warp, const DataFlow& flow, int lane) {
   const auto origin = [&](size_t i) { return registers_[flow.inputs[i]][lane]; };
   const auto value = [&](size_t i) { return warp[flow.inputs[i]].low[lane]; };
   const auto decides = [&](size_t i, uint32_t absorbing) {
-    return !origin(i).exists && value(i) == absorbing;
+    return !origin(i).exists() && value(i) == absorbing;
   };
   switch (flow.rule) {
     case DataFlow::Rule::select: return std::max(origin(2), origin(value(2) != 0 ? 0 : 1));
@@ -45,15 +79,18 @@ Doubts::Origin Doubts::origin_of_result(Warp& warp, const DataFlow& flow, int la
 }
 
 void Doubts::follow(Warp& warp, const DataFlow& flow, Mask lanes) {
-  if (flow.guard != kNoReg) {
-    require_certain(warp, flow.guard, lanes);
-    lanes &= warp[flow.guard].true_lanes() ^ flow.guard_inversion;
-  }
+  const bool is_guarded = flow.guard != kNoReg;
+  const Mask running = is_guarded ? lanes & (warp[flow.guard].true_lanes() ^ flow.guard_inversion) : lanes;
+  if (flow.rule == DataFlow::Rule::own) return;
   if (flow.rule == DataFlow::Rule::decisive) {
-    for (const Reg input : flow.inputs) require_certain(warp, input, lanes);
+    if (is_guarded) require_defined(warp, flow.guard, lanes);
+    for (const Reg input : flow.inputs) require_defined(warp, input, running);
   }
   for (const int lane : LanesOf{lanes}) {
-    const Origin origin = origin_of_result(warp, flow, lane);
+    // Under an undefined guard, the results are undefined whether the lane runs or not.
+    const Origin of_guard = is_guarded ? registers_[flow.guard][lane] : Origin{};
+    if (!of_guard.exists() && (running & bit(lane)) == 0) continue;
+    const Origin origin = std::max(of_guard, origin_of_result(warp, flow, lane));
     for (const Reg output : flow.outputs) registers_[output][lane] = origin;
   }
 }

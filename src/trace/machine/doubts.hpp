@@ -1,42 +1,67 @@
 #pragma once
 
-// Follows values that came from unwritten shared memory through a warp's registers.
+// Follows undefined values through registers and shared memory: what was read from unwritten shared memory,
+// or shuffled from a lane that did not take part.
 //
-// Correct programs read such memory and drop the value: compilers load before they select, and pipelines
-// fetch one stage too many. So a read is a defect only once its value is stored, or steers an access or a
-// branch.
+// Correct programs get such values and drop them: compilers load before they select, pipelines fetch one
+// stage too many, and a scan's idle lanes add up rubbish. So it is a defect only once the value is stored
+// outside shared memory, or steers an access or a branch.
 
 #include "trace/machine/program.hpp"
 
 namespace gpumem::trace {
 
+class Block;
+
+// Where an undefined value came from. Ordered so that the greatest of several is a real one if any is.
+struct Origin {
+  enum class Kind : uint8_t { none, shuffle, unwritten };
+  Kind kind = Kind::none;
+  LineId line = 0;
+  uint16_t thread = 0;
+  uint32_t source = 0;  // the offset in shared memory, or the lane that was asked
+
+  bool exists() const { return kind != Kind::none; }
+  auto operator<=>(const Origin&) const = default;
+};
+
+// Adds it to the block's findings, if it exists.
+void report(Block& block, Origin origin);
+
+// The undefined values that a block has stored in shared memory, byte by byte.
+class SharedDoubts {
+ public:
+  bool any() const { return !marked_.empty(); }
+  void clear();
+
+  Origin at(uint64_t offset) const { return offset < bytes_.size() ? bytes_[offset] : Origin{}; }
+  void set(Region region, Origin origin);
+
+ private:
+  std::vector<Origin> bytes_;
+  std::vector<Region> marked_;
+};
+
+// Those in one warp's registers.
 class Doubts {
  public:
-  // A read of unwritten memory. Ordered so that the greatest of several is a real one if any is.
-  struct Origin {
-    bool exists = false;
-    LineId line = 0;
-    uint16_t lane = 0;
-    uint32_t offset = 0;
-
-    auto operator<=>(const Origin&) const = default;
-  };
-
-  // Until a load in the block finds something, nothing else needs calling.
+  // Until a register has been marked in this block, nothing else needs calling.
   bool any() const { return !registers_.empty(); }
   void clear() { registers_.clear(); }
 
-  PerLane<Origin>& operator[](Reg reg) { return registers_[reg]; }
+  PerLane<Origin> of(Reg reg) const { return any() ? registers_[reg] : PerLane<Origin>{}; }
+  void set(const Warp& warp, Reg reg, int lane, Origin origin);
 
-  // The current step has loaded `reg` from `host`. Marks it if none of those `bytes` was ever written.
+  // The current step has loaded `reg` from `host`. Marks it if none of those `bytes` is defined.
   void check_load(Warp& warp, Reg reg, int lane, const std::byte* host, uint64_t bytes);
 
   // Before an instruction runs on `lanes`.
   void follow(Warp& warp, const DataFlow& flow, Mask lanes);
 
+  void require_defined(Warp& warp, Reg reg, Mask lanes);
+
  private:
   Origin origin_of_result(Warp& warp, const DataFlow& flow, int lane);
-  void require_certain(Warp& warp, Reg reg, Mask lanes);
 
   std::vector<PerLane<Origin>> registers_;
 };

@@ -1,23 +1,48 @@
 #pragma once
 
-// What ends a launch early. Each message is one sentence that names the line, the thread and the block.
+// What a trace finds. Each message is one sentence that names the line, the thread and the block.
 
 #include <stdexcept>
+#include <string>
 
 namespace gpumem::trace {
 
-// See Execution::defect.
+// These end a launch early. See Execution::defect and Execution::failure.
 struct Defect : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-struct Race : Defect {
-  using Defect::Defect;
-};
-
-// See Execution::failure.
 struct Failure : std::runtime_error {
   using runtime_error::runtime_error;
+};
+
+struct BudgetSpent : Failure {
+  using Failure::Failure;
+};
+
+// The defects after which a launch goes on, so that it keeps its counts.
+class Findings {
+ public:
+  // A race with another warp replaces one within a warp, which readers would put down to lockstep.
+  template <class Describe>
+  void add_race(bool across_warps, Describe describe) {
+    if (!race_.empty() && (is_across_warps_ || !across_warps)) return;
+    race_ = describe();
+    is_across_warps_ = across_warps;
+  }
+
+  template <class Describe>
+  void add_undefined_value(Describe describe) {
+    if (undefined_value_.empty()) undefined_value_ = describe();
+  }
+
+  const std::string& race() const { return race_; }
+  const std::string& undefined_value() const { return undefined_value_; }
+
+ private:
+  std::string race_;
+  bool is_across_warps_ = false;
+  std::string undefined_value_;
 };
 
 }  // namespace gpumem::trace

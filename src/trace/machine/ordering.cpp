@@ -20,6 +20,7 @@ bool Ordering::start_block() {
   }
   for (std::vector<Group>& groups : groups_) groups.clear();
   synchronize_block();
+  common_[earlier_blocks()] = 0;
   block_start_ = now_;
   return restarts;
 }
@@ -44,6 +45,11 @@ void Ordering::release(int warp, Mask lanes, View& view) {
 void Ordering::release(int agent, View& view) {
   view.resize(std::max<size_t>(view.size(), agent + 1));
   view[agent] = ++now_;
+}
+
+void Ordering::release_all(int warp, Mask lanes, View& view) {
+  release(warp, lanes, view);
+  for (int thread = 0; thread < threads_; ++thread) view[thread] = std::max(view[thread], common_[thread]);
 }
 
 void Ordering::acquire(int warp, Mask lanes, const View& view) {

@@ -1,8 +1,9 @@
 #pragma once
 
-// Which accesses to shared memory are known to come before which: vector clocks for one block.
+// Which accesses to memory are known to come before which: vector clocks for one block.
 //
-// An agent is a thread, or an mbarrier on behalf of the copies that it completes.
+// An agent is a thread, an mbarrier on behalf of the copies that it completes, or the blocks that ran
+// earlier.
 
 #include <vector>
 
@@ -40,6 +41,8 @@ class Ordering {
 
   Common common() const { return {block_start_, common_.data()}; }
   Time now() const { return now_; }
+  Time tick() { return ++now_; }                    // later than all that has happened
+  int earlier_blocks() const { return threads_; }   // their agent, after which the mbarriers' follow
   Time last_barrier() const { return common_[0]; }  // of the whole block
 
   // Time runs on from block to block, which spares clearing stamps. True if it had to start again.
@@ -53,6 +56,9 @@ class Ordering {
   // Adds to `view` what these lanes have done and know.
   void release(int warp, Mask lanes, View& view);
   void release(int agent, View& view);
+
+  // Like release(), with what the whole block knows too: for a reader that cannot ask common().
+  void release_all(int warp, Mask lanes, View& view);
   void acquire(int warp, Mask lanes, const View& view);
 
   // What atomic accesses to `word` of shared memory have released.

@@ -10,6 +10,7 @@
 
 #include "ptx/syntax.hpp"
 #include "trace/machine/lanes.hpp"
+#include "trace/machine/lazy_memory.hpp"
 
 namespace gpumem::trace {
 
@@ -25,10 +26,11 @@ using LineId = uint16_t;  // an index into Program::lines
 struct DataFlow {
   enum class Rule {
     mixture,   // on all of them
+    own,       // the instruction's steps work it out
     decisive,  // the operands have effects beyond the lane's registers
     select,
-    conjunction,  // of predicates
-    disjunction,
+    conjunction,  // an operand that is zero decides it
+    disjunction,  // of predicates
     permutation,
   };
   Rule rule = Rule::mixture;
@@ -70,11 +72,15 @@ struct Segment {
   Space space = Space::global;
   Region region;
   std::byte* host = nullptr;
+  bool is_watched = false;                 // for races: it is global memory that may be written
+  LazyMemory::Pending* pending = nullptr;  // to be touched before each access
 };
 
 // Each shared variable's address has its own upper bits, so that running off one never lands in the next.
-// The lower bits are the offset at which the assembler lays it out.
+// The lower bits are the offset at which the assembler lays it out. A kernel that could notice those upper
+// bits gets the card's own addresses instead, which fit 18 bits and start after the system's part.
 constexpr Address kSharedWindow = 1 << 19;
+constexpr Address kSharedStartOnCard = 1024;
 
 // The upper halves of generic addresses. Global ones are host pointers, and so is all else.
 constexpr Address kGenericShared = 0xFFFF0001ULL << 32;
@@ -92,6 +98,11 @@ struct SourceLine {
   std::string file;
   ptx::SourcePosition position;
 
+  // A line's loads whose values are only compared have an entry of their own, so that the race detectors can
+  // tell them from its other loads. Both entries count at the first.
+  bool is_test = false;
+  LineId counted_at = 0;
+
   std::string name() const { return file + ":" + std::to_string(position.line); }
 };
 
@@ -106,12 +117,18 @@ struct Program {
 
   std::vector<Storage> parameters, variables;
   std::vector<Segment> shared;  // the last one is the dynamic part, and the launch gives its size
-  Region reserved_shared;       // the system's part, if it is used: nobody needs to write it first
-  uint64_t local_bytes = 0;     // of variables alone
+  Address shared_start = 0;
+  Region reserved_shared;    // the system's part, if it is used: nobody needs to write it first
+  uint64_t local_bytes = 0;  // of variables alone
   uint64_t stack_bytes = 0;
   bool has_fences = false;  // or accesses that acquire or release: its atomics may then be locks and flags
+  bool has_atomics = false;
+  bool is_covered = true;  // every instruction is one that the tracer can run
 
-  uint64_t static_shared_bytes() const { return shared.back().region.address % kSharedWindow; }
+  uint64_t offset_of(const Segment& in_shared) const {
+    return in_shared.region.address % kSharedWindow - shared_start;
+  }
+  uint64_t static_shared_bytes() const { return offset_of(shared.back()); }
 };
 
 }  // namespace gpumem::trace

@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t kWord = 4;
 constexpr size_t kLongestLog = 4096;
 
-bool is_atomic(Manner manner) { return manner == Manner::atomic || manner == Manner::compare_and_swap; }
+bool is_atomic(Manner manner) { return manner != Manner::plain && manner != Manner::asynchronous; }
 
 }  // namespace
 
@@ -45,8 +45,12 @@ template <class Visit>
 }
 
 void Shadow::start_block() {
-  if (ordering_.start_block()) std::ranges::fill(words_, Cell{});
+  if (ordering_.start_block()) {
+    std::ranges::fill(words_, Cell{});
+    block_.global_shadow.forget();
+  }
   log_.clear();
+  fenced_.clear();
   for_each_cell(block_.program.reserved_shared,
                 [&](Cell& cell, Region /*at*/) { cell = {.write = {ordering_.now()}}; });
   ordering_.synchronize_block();
@@ -63,17 +67,24 @@ uint64_t Shadow::offset_of(const std::byte* host) const { return host - block_.m
 void Shadow::race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
                   std::string_view did) const {
   const bool copy = other.time == kInFlight || other.agent >= block_.threads;
-  throw Race(
-      actor.warp.describe(actor.stamp.agent % kLanes,
-                          fmt::format("{} {}, which {} {} at {} with no {} in between: a race", does,
-                                      block_.memory.describe_shared(offset),
-                                      copy ? "an asynchronous copy" : block_.thread_name(other.agent), did,
-                                      block_.program.lines[other.line].name(), copy ? "wait" : "barrier")));
+  block_.findings.add_race(copy || (other.agent ^ actor.stamp.agent) >= kLanes, [&] {
+    return actor.warp.describe(
+        actor.stamp.agent % kLanes,
+        fmt::format("{} {}, which {} {} at {} with no {} in between: a race", does,
+                    block_.memory.describe_shared(offset),
+                    copy ? "an asynchronous copy" : block_.thread_name(other.agent), did,
+                    block_.program.lines[other.line].name(), copy ? "wait" : "barrier"));
+  });
+}
+
+bool Shadow::is_harmless(LineId read, Manner write) const {
+  return write == Manner::compare_and_swap ||
+         (write == Manner::monotone && block_.program.lines[read].is_test);
 }
 
 void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
   const int thread = reader.stamp.agent;
-  if (ordering_.precedes(cell.write, thread) || cell.manner == Manner::compare_and_swap ||
+  if (ordering_.precedes(cell.write, thread) || is_harmless(reader.stamp.line, cell.manner) ||
       (is_atomic(cell.manner) && is_atomic(reader.manner))) {
     return;
   }
@@ -165,9 +176,9 @@ bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
   if (manner == Manner::plain && ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
                                   (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
                                   (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
-    return false;
+    return block_.shared_doubts.any();
   }
-  bool met_unwritten = false;
+  bool met_unwritten = block_.shared_doubts.any();
   Actor reader = actor(warp, manner);
   const Ordering::Common common = ordering_.common();
   const bool acquires = is_atomic(manner) && block_.program.has_fences;
@@ -176,9 +187,13 @@ bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
     if (acquires)
       ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
     for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
+      if (manner != Manner::plain && block_.shared_doubts.any())
+        report(block_, block_.shared_doubts.at(at.address));
       if (!common.is_of_this_block(cell.write)) {
         met_unwritten = true;
-        if (manner != Manner::plain) suspect(warp, lane, reader.stamp.line, at.address);
+        if (manner != Manner::plain)
+          report(block_, {Origin::Kind::unwritten, reader.stamp.line, reader.stamp.agent,
+                          static_cast<uint32_t>(at.address)});
       } else if (!common.knows(cell.write)) {
         check_read(cell, at.address, reader);
       }
@@ -200,10 +215,12 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
   const bool changes = !ordering_.common().is_of_this_block(cell.write) ||
                        std::memcmp(block_.memory.shared() + region.address, value, region.bytes) != 0;
   if (unordered(cell.write) && !(is_atomic(cell.manner) && is_atomic(writer.manner))) {
-    if (changes) race(writer, "writes", region.address, cell.write, "wrote");
-    if (!std::exchange(cell.echoed, true)) echoes_[&cell].clear();
-    echoes_[&cell][thread] = writer.stamp;
-    return false;
+    if (!changes) {
+      if (!std::exchange(cell.echoed, true)) echoes_[&cell].clear();
+      echoes_[&cell][thread] = writer.stamp;
+      return false;
+    }
+    race(writer, "writes", region.address, cell.write, "wrote");
   }
   if (!changes) return true;
   if (cell.echoed) {
@@ -212,7 +229,7 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
     }
   }
   for (const Stamp read : {cell.read, cell.earlier_read}) {
-    if (writer.manner != Manner::compare_and_swap && unordered(read)) {
+    if (unordered(read) && !is_harmless(read.line, writer.manner)) {
       race(writer, "writes", region.address, read, "read");
     }
   }
@@ -222,6 +239,10 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
 void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
                    const PerLane<std::byte*>& values, Manner manner) {
   Mask lanes = targets.shared;
+  if (block_.shared_doubts.any()) {
+    for (const int lane : LanesOf{lanes})
+      block_.shared_doubts.set({offset_of(targets.host[lane]), bytes}, {});
+  }
   if (!is_atomic(manner) && bytes == 4) lanes = write_quickly<1>(warp, targets, values, manner);
   if (!is_atomic(manner) && bytes == 8) lanes = write_quickly<2>(warp, targets, values, manner);
   if (!is_atomic(manner) && bytes == 16) lanes = write_quickly<4>(warp, targets, values, manner);
@@ -270,14 +291,17 @@ bool Shadow::is_any_written(Region region) {
   return written;
 }
 
-void Shadow::suspect(const Warp& warp, int lane, LineId line, uint64_t offset) {
-  if (unwritten_read_) return;
-  unwritten_read_ =
-      warp.describe(lane, line, "reads unwritten shared memory at " + block_.memory.describe_shared(offset));
-}
-
-void Shadow::throw_if_unwritten_was_read() const {
-  if (unwritten_read_) throw Defect(*unwritten_read_);
+void Shadow::require_proxy_fence(const Warp& warp, int lane, Region region) {
+  for_each_cell(region, [&](const Cell& cell, Region at) {
+    const Stamp write = cell.write;
+    if (cell.manner == Manner::asynchronous || !ordering_.common().is_of_this_block(write) ||
+        (write.agent < fenced_.size() && write.time < fenced_[write.agent]))
+      return;
+    throw Defect(warp.describe(
+        lane, fmt::format("copies {} in bulk, which {} wrote at {} with no fence.proxy.async in between",
+                          block_.memory.describe_shared(at.address), block_.thread_name(write.agent),
+                          block_.program.lines[write.line].name())));
+  });
 }
 
 }  // namespace gpumem::trace

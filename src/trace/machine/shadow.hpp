@@ -3,11 +3,11 @@
 // Who last wrote and read each part of shared memory: finds races, and reads of what nobody wrote.
 
 #include <map>
-#include <optional>
 #include <unordered_map>
 
 #include "trace/machine/address_space.hpp"
 #include "trace/machine/ordering.hpp"
+#include "trace/machine/warp.hpp"
 
 namespace gpumem::trace {
 
@@ -16,6 +16,7 @@ class Block;
 enum class Manner : uint8_t {
   plain,
   atomic,
+  monotone,  // as atomic, and a load that only tests its value first is no race: min, max, and, or, exch
   compare_and_swap,  // as atomic, and the plain read with which its loop starts is no race either
   asynchronous,      // in flight until settle()
 };
@@ -26,8 +27,8 @@ class Shadow {
 
   void start_block();
 
-  // Each acts on the lanes whose target is in shared memory, and throws Race.
-  // A plain read gives true if it met unwritten memory; any other calls suspect().
+  // Each acts on the lanes whose target is in shared memory, and adds any race to the block's findings.
+  // A plain read gives true if it may have met an undefined value; any other reports that at once.
   bool read(const Warp& warp, const Targets& targets, Region part, Manner manner);
   void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
              Manner manner);  // also stores the values
@@ -37,9 +38,10 @@ class Shadow {
 
   bool is_any_written(Region region);
 
-  // A read of unwritten memory is not thrown at once, since a later write may yet show it to be a race.
-  void suspect(const Warp& warp, int lane, LineId line, uint64_t offset);
-  void throw_if_unwritten_was_read() const;
+  // The copy engine sees an ordinary store only after fence.proxy.async, by its thread or by one that follows
+  // it.
+  void fence_proxy(const Warp& warp) { ordering_.release_all(warp.index, warp.active, fenced_); }
+  void require_proxy_fence(const Warp& warp, int lane, Region region);  // throws Defect
 
  private:
   // A word, or one byte of a word that is accessed in parts.
@@ -73,8 +75,8 @@ class Shadow {
   Actor actor(const Warp& warp, Manner manner) const;
   uint64_t offset_of(const std::byte* host) const;
 
-  // These deal with the common case: whole words whose past the whole block knows. One says whether it could,
-  // and the other gives the lanes that are left.
+  // The fast paths, for whole words whose earlier accesses are all behind a barrier. One says whether it
+  // could take the request, and the other gives the lanes that are left.
   template <int kWords>
   bool read_quickly(const Warp& warp, const Targets& targets, uint64_t start);
   template <int kWords>
@@ -85,15 +87,16 @@ class Shadow {
   void check_read(const Cell& cell, uint64_t offset, const Actor& reader);
   void note_read(Cell& cell, Stamp stamp) const;
   bool check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer);
-  [[noreturn]] void race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
-                         std::string_view did) const;
+  bool is_harmless(LineId read, Manner write) const;
+  void race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
+            std::string_view did) const;
 
   Block& block_;
   Ordering& ordering_;
   std::vector<Cell> words_, bytes_;
   std::vector<LoggedRead> log_;
   std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value
-  std::optional<std::string> unwritten_read_;
+  View fenced_;  // the stores that a proxy fence has followed
 };
 
 }  // namespace gpumem::trace

@@ -7,17 +7,20 @@ namespace {
 
 struct Column {
   model::Space space;
-  model::Op op;
+  Tally::Kind kind;
+  const char* op;
   std::optional<uint64_t> Traffic::* total;
 };
 
-constexpr std::array<Column, 6> kColumns{{
-    {model::Space::global, model::Op::load, &Traffic::global_load_sectors},
-    {model::Space::global, model::Op::store, &Traffic::global_store_sectors},
-    {model::Space::local, model::Op::load, &Traffic::local_sectors},
-    {model::Space::local, model::Op::store, &Traffic::local_sectors},
-    {model::Space::shared, model::Op::load, &Traffic::shared_load_wavefronts},
-    {model::Space::shared, model::Op::store, &Traffic::shared_store_wavefronts},
+constexpr std::array<Column, 8> kColumns{{
+    {model::Space::global, Tally::Kind::load, "load", &Traffic::global_load_sectors},
+    {model::Space::global, Tally::Kind::store, "store", &Traffic::global_store_sectors},
+    {model::Space::local, Tally::Kind::load, "load", &Traffic::local_sectors},
+    {model::Space::local, Tally::Kind::store, "store", &Traffic::local_sectors},
+    {model::Space::shared, Tally::Kind::load, "load", &Traffic::shared_load_wavefronts},
+    {model::Space::shared, Tally::Kind::store, "store", &Traffic::shared_store_wavefronts},
+    {model::Space::shared, Tally::Kind::atomic, "atomic", nullptr},
+    {model::Space::shared, Tally::Kind::async_copy, "cp.async", nullptr},
 }};
 
 }  // namespace
@@ -48,7 +51,7 @@ GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& tar
   return answer.cost;
 }
 
-void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset) {
+void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset, Kind kind) {
   AddressSpace& memory = warp.block.memory;
   const auto shift_from = [&](const std::byte* origin) { return offset - reinterpret_cast<Address>(origin); };
   const model::Cost cost =
@@ -57,8 +60,8 @@ void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset)
           ? ask_model(shape, targets, offset, 0)
           : ask_model(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size());
 
-  const model::Op direction = shape.op == model::Op::store ? shape.op : model::Op::load;
-  Sum& sum = lines_[warp.line()][static_cast<size_t>(shape.space)][static_cast<size_t>(direction)];
+  const LineId line = warp.block.program.lines[warp.line()].counted_at;
+  Sum& sum = lines_[line][static_cast<size_t>(shape.space)][static_cast<size_t>(kind)];
   sum.requests += weight;
   sum.actual += weight * cost.count;
   sum.ideal += weight * cost.ideal;
@@ -68,15 +71,17 @@ void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset)
 Traffic Tally::traffic(const Program& program,
                        const std::function<std::string(const SourceLine&)>& text_of) const {
   Traffic traffic;
-  for (const Column& column : kColumns) traffic.*column.total = 0;
+  for (const Column& column : kColumns) {
+    if (column.total != nullptr) traffic.*column.total = 0;
+  }
   for (size_t i = 0; i < lines_.size(); ++i) {
     const SourceLine& line = program.lines[i];
     for (const Column& column : kColumns) {
-      const Sum& sum = lines_[i][static_cast<size_t>(column.space)][static_cast<size_t>(column.op)];
+      const Sum& sum = lines_[i][static_cast<size_t>(column.space)][static_cast<size_t>(column.kind)];
       if (sum.requests == 0) continue;
-      *(traffic.*column.total) += sum.actual;
-      traffic.lines.push_back({line.file, line.position.line, text_of(line), name_of(column.space),
-                               name_of(column.op), sum.requests, sum.actual, sum.ideal, sum.worst_excess});
+      if (column.total != nullptr) *(traffic.*column.total) += sum.actual;
+      traffic.lines.push_back({line.file, line.position.line, text_of(line), name_of(column.space), column.op,
+                               sum.requests, sum.actual, sum.ideal, sum.worst_excess});
     }
   }
   std::ranges::sort(traffic.lines, {}, [](const LineTraffic& line) {

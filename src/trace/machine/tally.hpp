@@ -14,10 +14,17 @@ class Tally {
 
   uint64_t weight = 1;  // how many blocks the running one stands for; zero if nobody wants counts
 
+  // The last two are rated by line and for a gate, but the card's load and store counters leave them out.
+  enum class Kind { load, store, atomic, async_copy };
+
   // One request of `lanes`, which all lie in `space`, for `part` of what each one's target points to.
-  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part) {
+  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part,
+             Kind kind) {
     if (lanes != 0 && weight != 0)
-      add(warp, targets, {space, op, static_cast<int>(part.bytes), lanes}, part.address);
+      add(warp, targets, {space, op, static_cast<int>(part.bytes), lanes}, part.address, kind);
+  }
+  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part) {
+    count(warp, targets, space, lanes, op, part, op == model::Op::store ? Kind::store : Kind::load);
   }
 
   // The lines come worst first. `text_of` gives their source.
@@ -27,7 +34,7 @@ class Tally {
   struct Sum {
     uint64_t requests = 0, actual = 0, ideal = 0, worst_excess = 0;
   };
-  using LoadsAndStores = std::array<Sum, 2>;
+  using ByKind = std::array<Sum, 4>;
 
   struct Shape {
     model::Space space;
@@ -46,12 +53,12 @@ class Tally {
   };
   static constexpr size_t kAnswers = 2048;
 
-  void add(Warp& warp, const Targets& targets, Shape shape, Address offset);
+  void add(Warp& warp, const Targets& targets, Shape shape, Address offset, Kind kind);
   static model::Cost ask_model(Shape shape, const Targets& targets, Address shift, uint64_t stride);
   model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
 
   std::vector<Answer> answers_{kAnswers};
-  std::vector<std::array<LoadsAndStores, 3>> lines_;  // by model::Space
+  std::vector<std::array<ByKind, 3>> lines_;  // by model::Space
 };
 
 }  // namespace gpumem::trace

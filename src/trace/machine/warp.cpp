@@ -1,7 +1,5 @@
 #include "trace/machine/warp.hpp"
 
-#include <fmt/core.h>
-
 #include "core/units.hpp"
 #include "trace/machine/block.hpp"
 
@@ -29,9 +27,8 @@ uint64_t Warp::stack_top() const {
   return frame() + (path_.call ? *path_.call->callee : program_.routines[0]).frame_bytes;
 }
 
-std::string Warp::describe(int lane, LineId at, std::string_view does) const {
-  return fmt::format("{}: {} of {} {}", program_.lines[at].name(), block.thread_name(thread(lane)),
-                     block.name(), does);
+std::string Warp::describe(int lane, std::string_view does) const {
+  return block.describe(thread(lane), line(), does);
 }
 
 std::string Warp::describe_position(std::string_view does) {
@@ -43,6 +40,7 @@ std::string Warp::describe_position(std::string_view does) {
 
 void Warp::start() {
   live_ = present_;
+  last_meeting = 0;
   doubts.clear();
   others_.assign(1, {.lanes = live_});
   stop_polling();

@@ -29,8 +29,9 @@ class Warp {
 
   Block& block;
   const int index;
-  Mask active = 0;     // the lanes that the current step applies to
-  Register offered{};  // what each lane brought to its last meeting
+  Mask active = 0;            // the lanes that the current step applies to
+  Register offered{};         // what each lane brought to its last meeting
+  uint32_t last_meeting = 0;  // its time, as ordering.hpp counts
   Doubts doubts;
 
   Register& operator[](Reg reg) { return registers_[reg]; }
@@ -41,9 +42,8 @@ class Warp {
   uint64_t frame() const { return path_.call ? path_.call->frame : 0; }
   uint64_t stack_top() const;
 
-  // "copy.cu:12: thread (5,0,0) of block (1,0,0) " and then `does`.
-  std::string describe(int lane, std::string_view does) const { return describe(lane, line(), does); }
-  std::string describe(int lane, LineId at, std::string_view does) const;
+  // Block::describe(), at the current line.
+  std::string describe(int lane, std::string_view does) const;
 
   void start();
 

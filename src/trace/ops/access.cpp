@@ -18,8 +18,14 @@ bool take_hints(Decoder& d) {
   return has_policy;
 }
 
+void emit_fence(Decoder& d) {
+  d.note_fence();
+  d.emit([beyond_block = !d.has("cta")](Warp& warp) { warp.block.global_shadow.fence(warp, beyond_block); });
+}
+
 void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
-           Manner manner) {
+           Manner manner, GlobalOp op) {
+  if (targets.watched != 0) warp.block.global_shadow.write(warp, targets, bytes, values, op);
   if (targets.shared != 0) warp.block.shadow.write(warp, targets, bytes, values, manner);
   constexpr std::array kBySize{copy_lanes<1>, copy_lanes<2>,  copy_lanes<4>,
                                copy_lanes<8>, copy_lanes<16>, copy_lanes<32>};

@@ -16,6 +16,9 @@ constexpr uint32_t kPatienceWithLoads = 1 << 16;
 // True if the last operand was a cache policy.
 bool take_hints(Decoder& d);
 
+// For a fence, and before an access that releases.
+void emit_fence(Decoder& d);
+
 // Like AddressSpace::locate, for an instruction that is defined only on shared memory.
 Targets locate_shared(Warp& warp, const Access& access, Mask lanes);
 
@@ -34,8 +37,8 @@ class Staging {
   PerLane<std::array<std::byte, kWidest>> bytes_;
 };
 
-// Stores `bytes` of each of `values` at the targets of `lanes`. The shadow checks the shared ones.
+// Stores `bytes` of each of `values` at the targets of `lanes`. The shadows check them.
 void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
-           Manner manner);
+           Manner manner, GlobalOp op);
 
 }  // namespace gpumem::trace

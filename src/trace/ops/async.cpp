@@ -50,7 +50,7 @@ void initialise(Decoder& d) {
     for (const int lane : LanesOf{warp.active}) {
       const int64_t expected = warp[count].low[lane];
       std::memcpy(staging.values[lane], &expected, sizeof expected);
-      const int unused_agent = block.threads + static_cast<int>(block.mbarriers.size());
+      const int unused_agent = block.ordering.earlier_blocks() + 1 + static_cast<int>(block.mbarriers.size());
       if (unused_agent == kMostAgents) throw Unsupported("it has too many mbarriers to trace");
       Mbarrier& mbarrier =
           block.mbarriers.try_emplace(targets.host[lane], Mbarrier{unused_agent}).first->second;
@@ -100,6 +100,10 @@ void decode_wait(Decoder& d) {
       warp.block.ordering.acquire(warp.index, lanes, mbarrier->completed);
     if (failed == 0) return warp.stop_polling();
     if (++warp.block.failed_waits > kMostFailedWaits) {
+      if (!warp.block.program.is_covered)
+        throw Unsupported(
+            warp.describe(first_lane(failed),
+                          "waits at an mbarrier, perhaps for an instruction that trace does not cover"));
       throw Defect(warp.describe(first_lane(failed), "waits at an mbarrier that cannot complete"));
     }
     warp.poll(0, kPatienceWithLocks);
@@ -151,6 +155,7 @@ void copy_to_shared(Decoder& d, size_t operands) {
     for (int lane = 0; lane < kLanes; ++lane) whole |= warp[size].low[lane] == to.bytes ? bit(lane) : 0;
     whole &= warp.active;
     Targets sources = whole != 0 ? block.memory.locate(warp, from, whole) : Targets{};
+    if (sources.watched != 0) block.global_shadow.read(warp, sources, {0, to.bytes}, GlobalOp::load);
     PerLane<std::byte*> values = sources.host;
     const Staging padded;
     for (const int lane : LanesOf{warp.active & ~whole}) {
@@ -169,6 +174,8 @@ void copy_to_shared(Decoder& d, size_t operands) {
     block.tally.count(warp, sources, model::Space::global, sources.global, model::Op::load, {0, to.bytes});
 
     const Targets targets = block.memory.locate(warp, to, warp.active);
+    block.tally.count(warp, targets, model::Space::shared, targets.shared, model::Op::store, {0, to.bytes},
+                      Tally::Kind::async_copy);
     block.shadow.write(warp, targets, to.bytes, values, Manner::asynchronous);
     for (const int lane : LanesOf{warp.active})
       block.copies.add(warp.thread(lane), shared_region(warp, targets, lane, to.bytes));
@@ -200,6 +207,7 @@ void bulk_copy(Decoder& d) {
       const Targets target = locate(to);
       if (loads) {
         Mbarrier& mbarrier = mbarrier_of(warp, signal, lane);
+        if (source.watched != 0) block.global_shadow.read(warp, source, {0, bytes}, GlobalOp::load);
         block.shadow.write(warp, target, bytes, source.host, Manner::asynchronous);
         block.shadow.settle(shared_region(warp, target, lane, bytes), warp.thread(lane), mbarrier.agent);
         block.ordering.release(mbarrier.agent, mbarrier.gathered);
@@ -207,6 +215,8 @@ void bulk_copy(Decoder& d) {
         arrive(warp, lane, mbarrier, 0);
       } else {
         block.shadow.read(warp, source, {0, bytes}, Manner::asynchronous);
+        block.shadow.require_proxy_fence(warp, lane, shared_region(warp, source, lane, bytes));
+        if (target.watched != 0) block.global_shadow.write(warp, target, bytes, source.host, GlobalOp::store);
         std::memcpy(target.host[lane], source.host[lane], bytes);
         block.bulk_copies.add(warp.thread(lane), shared_region(warp, source, lane, bytes));
       }

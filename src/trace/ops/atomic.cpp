@@ -1,4 +1,5 @@
-// Atomics. They are checked like any access, but the card's load and store counters leave them out.
+// Atomics. Those in shared memory are rated by line, though the card's load and store counters leave them
+// out.
 
 #include "trace/ops/atomic.hpp"
 
@@ -27,9 +28,50 @@ uint64_t value_of(const Register& values, int lane, Type type) {
   return values.get<uint64_t>(lane) & ~0ULL >> (64 - type.bytes() * 8);
 }
 
+// Only in global memory, where L2 does the adding.
+uint64_t add_f32_flushing(Type type, uint64_t a, uint64_t b) {
+  const auto flushed = [](uint64_t bits) { return (bits & 0x7F800000) == 0 ? bits & 0x80000000 : bits; };
+  return flushed(add(type, flushed(a), flushed(b)));
+}
+
+// The request that ptxas makes of an atomic in shared memory.
+struct SharedRequest {
+  model::Op op = model::Op::atomic;
+  bool is_reduced_first = false;  // the warp combines its values, and one lane makes the request
+
+  SharedRequest(Decoder& d, Type type, size_t address) {
+    const bool is_word = type.bytes() == 4 && !is_float(type.element);
+    const ptx::Operand& value = d.operand(address + 1);
+    if (d.has("cas") || (!is_word && !d.has("exch"))) {
+      op = model::Op::compare_and_swap;  // or a loop round one
+    } else if (d.has("add") && !d.is_result_used() && value.kind == ptx::Operand::Kind::integer &&
+               value.value == 1) {
+      op = model::Op::store;  // ATOMS.POPC.INC serves all lanes of one address at once
+    } else if (!d.has("exch") && !d.has("inc") && !d.has("dec") && (d.has("add") || !d.is_result_used())) {
+      is_reduced_first = (d.variation_of(address) & kVariesByLane) == 0;
+    }
+  }
+
+  void count(Warp& warp, const Targets& targets, uint64_t bytes) const {
+    Mask lanes = targets.shared;
+    const auto is_first = [&](const std::byte* host) { return host == targets.host[first_lane(lanes)]; };
+    if (is_reduced_first && std::ranges::all_of(targets.host, is_first)) lanes = bit(first_lane(lanes));
+    warp.block.tally.count(warp, targets, model::Space::shared, lanes, op, {0, bytes}, Tally::Kind::atomic);
+  }
+};
+
+std::pair<Manner, GlobalOp> manners_of(Decoder& d) {
+  if (d.has("cas")) return {Manner::compare_and_swap, GlobalOp::compare_and_swap};
+  if (d.has("min") || d.has("max") || d.has("and") || d.has("or") || d.has("exch"))
+    return {Manner::monotone, GlobalOp::monotone};
+  return {Manner::atomic, d.is_result_used() ? GlobalOp::ticket : GlobalOp::atomic};
+}
+
 template <bool kHasResult>
 void atomic(Decoder& d) {
-  if (!d.take_any({"acquire", "release", "acq_rel"}).empty()) d.note_fence();
+  d.note_atomic();
+  if (d.has("acquire")) d.note_fence();
+  if (d.has("release") || d.has("acq_rel")) emit_fence(d);
   take_hints(d);
   d.ignore({"noftz"});
   const Type type = d.take_type();
@@ -41,25 +83,31 @@ void atomic(Decoder& d) {
   const Access access = d.access(first, d.take_space(), type.bytes(), true);
   const Reg operand = d.source(first + 1, type);
   const Reg replacement = compares ? d.source(first + 2, type) : operand;
-  const Manner manner = compares ? Manner::compare_and_swap : Manner::atomic;
+  const Combine in_global = combine != nullptr && type.element == DType::f32 ? add_f32_flushing : combine;
 
-  d.emit([=](Warp& warp) {
+  d.emit([=, manners = manners_of(d), request = SharedRequest(d, type, first)](Warp& warp) {
     const Targets all = warp.block.memory.locate(warp, access, warp.active);
+    if (all.shared != 0) request.count(warp, all, access.bytes);
     Targets one = all;
     const Staging staging;
     bool succeeded = false;
     for (const int lane : LanesOf{warp.active}) {
       one.shared = all.shared & bit(lane);
+      one.watched = all.watched & bit(lane);
       uint64_t old = 0;
       std::memcpy(&old, all.host[lane], access.bytes);
       const uint64_t given = value_of(warp[operand], lane, type);
-      const uint64_t now =
-          combine != nullptr ? combine(type, old, given) : value_of(warp[replacement], lane, type);
+      const uint64_t now = combine != nullptr ? (one.shared != 0 ? combine : in_global)(type, old, given)
+                                              : value_of(warp[replacement], lane, type);
       warp[result].set(lane, old);
-      if (one.shared != 0) warp.block.shadow.read(warp, one, {0, access.bytes}, manner);
-      if (compares && old != given) continue;
+      if (one.shared != 0) warp.block.shadow.read(warp, one, {0, access.bytes}, manners.first);
+      if (compares && old != given) {
+        if (one.watched != 0)
+          warp.block.global_shadow.read(warp, one, {0, access.bytes}, GlobalOp::strong_load);
+        continue;
+      }
       std::memcpy(staging.values[lane], &now, sizeof now);
-      store(warp, one, bit(lane), access.bytes, staging.values, manner);
+      store(warp, one, bit(lane), access.bytes, staging.values, manners.first, manners.second);
       succeeded |= compares || now != old;
     }
     if (succeeded) return warp.stop_polling();

@@ -116,9 +116,12 @@ void barrier(Decoder& d, bool aligned) {
   });
 }
 
-// Every access takes effect at once here.
+// Every access takes effect at once here, so a fence matters only to the race detectors.
 void fence(Decoder& d) {
-  if (!d.take("proxy") && !d.take("mbarrier_init")) d.note_fence();
+  const bool between_proxies = d.take("proxy");
+  if (between_proxies && d.has("async") && !d.has("global"))
+    d.emit([](Warp& warp) { warp.block.shadow.fence_proxy(warp); });
+  if (!between_proxies && !d.take("mbarrier_init")) emit_fence(d);
   take_hints(d);
   d.take_space();
   d.ignore({"sc", "gl", "async", "alias"});

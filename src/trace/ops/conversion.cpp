@@ -46,9 +46,15 @@ LaneFunction take_rounding_to_integer(Decoder& d) {
   return {};
 }
 
+// In a conversion, .ftz says nothing of halves.
+FloatMode flushing_only_f32(FloatMode mode, Type type) {
+  mode.flush = mode.flush && type.element == DType::f32;
+  return mode;
+}
+
 // Operand `i` as f64, and whole if the instruction rounds to an integer.
 Reg exact_source(Decoder& d, size_t i, Type from, FloatMode mode, uint32_t part = 0) {
-  Reg value = read_float(d, d.source(i, from), from, part, mode);
+  Reg value = read_float(d, d.source(i, from), from, part, flushing_only_f32(mode, from));
   if (from.element == DType::f32) value = d.compute(lanewise<float>([](double a) { return a; }), {value});
   const LaneFunction round = take_rounding_to_integer(d);
   return round.run != nullptr ? d.compute(round, {value}) : value;
@@ -74,7 +80,8 @@ void float_to_float(Decoder& d, Type to, Type from) {
     return lanewise<double>([](double a) { return static_cast<Float>(a); });
   });
   for_each_part(d, d.result(), to, [&](Reg result, uint32_t part) {
-    compute_float(d, result, to, mode, convert, {exact_source(d, to.parts - part, from, mode)});
+    compute_float(d, result, to, flushing_only_f32(mode, to), convert,
+                  {exact_source(d, to.parts - part, from, mode)});
   });
 }
 

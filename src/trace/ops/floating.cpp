@@ -28,6 +28,13 @@ void fused_multiply_add(Decoder& d) {
   arithmetic<3>(d, [](auto a, auto b, auto c) { return std::fma(a, b, c); });
 }
 
+// __fdividef multiplies by a reciprocal, which is zero past 2^126.
+void divide(Decoder& d) {
+  if (!d.has("approx")) return arithmetic<2>(d, std::divides{});
+  arithmetic<2>(
+      d, []<class T>(T a, T b) { return std::abs(b) > T{0x1p126} ? a * std::copysign(T{0}, b) : a / b; });
+}
+
 // -0 is less than +0, and a number beats NaN unless the instruction says .NaN.
 template <bool kMaximum, bool kKeepsNan>
 constexpr auto kExtreme = []<class T>(T a, T b) {
@@ -68,7 +75,7 @@ Opcodes float_opcodes() {
       {"add", [](Decoder& d) { arithmetic<2>(d, std::plus{}); }},
       {"sub", [](Decoder& d) { arithmetic<2>(d, std::minus{}); }},
       {"mul", [](Decoder& d) { arithmetic<2>(d, std::multiplies{}); }},
-      {"div", [](Decoder& d) { arithmetic<2>(d, std::divides{}); }},
+      {"div", divide},
       {"neg", [](Decoder& d) { arithmetic<1>(d, std::negate{}); }},
       {"fma", fused_multiply_add},
       {"mad", fused_multiply_add},

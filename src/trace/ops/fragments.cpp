@@ -2,6 +2,8 @@
 // 8x8, or two where a lane's pair of floats lies in different lines of memory. It joins four of those for
 // shared f16 into an ldmatrix, which takes the same wavefronts.
 
+#include <fmt/core.h>
+
 #include "trace/ops/matrix.hpp"
 #include "trace/ops/transfer.hpp"
 
@@ -38,6 +40,19 @@ class Lines {
     return access;
   }
 
+  // ldmatrix faults on a row that does not start on a multiple of 16 bytes.
+  void require_aligned_rows() const {
+    if (origin_.space != Space::shared) return;
+    d_.emit([origin = origin_, stride = stride_](Warp& warp) {
+      const uint64_t start = warp[origin.base].low[0] + origin.offset;
+      const uint64_t pitch = warp[stride].low[0];
+      if (start % model::kWidestLane == 0 && pitch * origin.bytes % model::kWidestLane == 0) return;
+      throw Defect(warp.describe(0, fmt::format("loads a wmma fragment from misaligned rows: its pitch of {} "
+                                                "elements and its start must be multiples of 16 bytes",
+                                                pitch)));
+    });
+  }
+
  private:
   Decoder& d_;
   Access origin_;
@@ -57,6 +72,7 @@ void transfer_fragment(Decoder& d, bool stores) {
   }
   gather_whole_warp(d);
   const Lines lines(d, type, stores);
+  if (type.element == DType::f16 && (is_b || d.has("a"))) lines.require_aligned_rows();
   const auto emit = [&](const Access& access, std::vector<Reg> words) {
     (stores ? emit_store : emit_load)(d, {access, {}, std::move(words)});
   };

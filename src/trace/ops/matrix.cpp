@@ -108,6 +108,14 @@ Reg emit_transposition(Decoder& d, Reg result, Reg source) {
     };
     for (int lane = 0; lane < kLanes; ++lane)
       warp[result].low[lane] = element(lane, 0) | element(lane, 1) << 16;
+    if (!warp.doubts.any()) return;
+    const PerLane<Origin> origins = warp.doubts.of(source);
+    const auto origin = [&](int lane, int half) {
+      const auto [row, column] = place_of(lane, half, true);
+      return origins[row * 4 + column / 2];
+    };
+    for (int lane = 0; lane < kLanes; ++lane)
+      warp.doubts.set(warp, result, lane, std::min(origin(lane, 0), origin(lane, 1)));
   });
   return result;
 }

@@ -9,7 +9,8 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
   const std::string_view vector = d.take_any({"v2", "v4", "v8"});
   const size_t elements = vector.empty() ? 1 : vector[1] - '0';
   const std::string_view order = d.take_any({"volatile", "relaxed", "acquire", "release"});
-  if (order == "acquire" || order == "release") d.note_fence();
+  if (order == "acquire") d.note_fence();
+  if (order == "release") emit_fence(d);
   take_hints(d);
 
   const size_t address = writes ? 0 : 1;
@@ -20,6 +21,13 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
   if (transfer.registers.size() != elements || access.bytes > widest) throw NotCovered{};
   transfer.may_spin = !order.empty();
   if (transfer.may_spin && order != "volatile") transfer.manner = Manner::atomic;
+  if (transfer.may_spin) {
+    transfer.global_op = !writes               ? GlobalOp::strong_load
+                         : order == "volatile" ? GlobalOp::volatile_store
+                                               : GlobalOp::atomic;
+  } else if (writes && d.variation_of(1) == 0) {
+    transfer.global_op = GlobalOp::uniform_store;
+  }
 
   // The parameters of calls lie in the stack here, and in registers on the card.
   transfer.is_counted = access.space != Space::param;

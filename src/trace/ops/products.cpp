@@ -63,6 +63,34 @@ Fragment accumulator(DType type, std::vector<Reg> registers, int rows) {
   return {type, ~0ULL, std::move(registers), rows, 2};
 }
 
+// An undefined element spoils its row of the result if it is in `a`, and its column if it is in `b`. Tiles at
+// a matrix's edge often have such rows, which nobody stores.
+void follow_doubts(Warp& warp, const Fragment& result, const Fragment& a, const Fragment& b,
+                   const Fragment& c) {
+  using ByRow = std::array<Origin, 2 * size_t{kRows}>;
+  const auto by_row = [&](const Fragment& factor) {
+    ByRow rows;
+    factor.for_each_element([&](Reg reg, int /*shift*/, int row, int /*column*/) {
+      const PerLane<Origin> origins = warp.doubts.of(reg);
+      for (int lane = 0; lane < kLanes; ++lane)
+        rows[row + lane / 4] = std::max(rows[row + lane / 4], origins[lane]);
+    });
+    return rows;
+  };
+  const ByRow of_a = by_row(a), of_b = by_row(b);
+  std::array<std::array<PerLane<Origin>, 2>, 2> of_c;  // by tile, and by column within a lane's pair
+  c.for_each_element(
+      [&](Reg reg, int /*shift*/, int row, int column) { of_c[row / kRows][column] = warp.doubts.of(reg); });
+  result.for_each_element([&](Reg reg, int shift, int row, int column) {
+    const PerLane<Origin> of_other_half = warp.doubts.of(reg);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Origin origin =
+          std::max({of_a[row + lane / 4], of_b[column + lane % 4 * 2], of_c[row / kRows][column][lane]});
+      warp.doubts.set(warp, reg, lane, shift == 0 ? origin : std::min(origin, of_other_half[lane]));
+    }
+  });
+}
+
 // result = a * b + c, of 8 columns. `b` is given transposed.
 void emit_product(Decoder& d, int depth, const Fragment& result, const Fragment& a, const Fragment& b,
                   const Fragment& c) {
@@ -72,6 +100,7 @@ void emit_product(Decoder& d, int depth, const Fragment& result, const Fragment&
     throw NotCovered{};
   }
   d.emit([=](Warp& warp) {
+    if (warp.doubts.any()) follow_doubts(warp, result, a, b, c);
     Fragment::Values left, right, sums;
     a.read(warp, left);
     b.read(warp, right);

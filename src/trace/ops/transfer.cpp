@@ -69,6 +69,18 @@ void check_shared_read(Warp& warp, const Transfer& transfer, const Targets& targ
   }
 }
 
+// An undefined value may wait in shared memory, and nowhere else.
+void follow_stored_doubts(Warp& warp, const Transfer& transfer, const Targets& targets) {
+  Block& block = warp.block;
+  const uint64_t bytes = transfer.type.bytes();
+  for (size_t i = 0; i < transfer.registers.size(); ++i) {
+    warp.doubts.require_defined(warp, transfer.registers[i], warp.active & ~targets.shared);
+    const PerLane<Origin> origins = warp.doubts.of(transfer.registers[i]);
+    for (const int lane : LanesOf{targets.shared})
+      block.shared_doubts.set({targets.host[lane] - block.memory.shared() + i * bytes, bytes}, origins[lane]);
+  }
+}
+
 }  // namespace
 
 void emit_load(Decoder& d, const Transfer& transfer) {
@@ -77,6 +89,10 @@ void emit_load(Decoder& d, const Transfer& transfer) {
   d.emit([transfer, wide, read, bytes = transfer.type.bytes()](Warp& warp) {
     const Targets targets = locate_and_count(warp, transfer);
     if (targets.shared != 0) check_shared_read(warp, transfer, targets);
+    if (targets.watched != 0) {
+      for (const Region part : transfer.requests.used)
+        warp.block.global_shadow.read(warp, targets, part, transfer.global_op);
+    }
     Register values;
     for (size_t i = 0; i < transfer.registers.size(); ++i) {
       read(values, targets.host, i * bytes);
@@ -96,7 +112,9 @@ void emit_store(Decoder& d, const Transfer& transfer) {
     const Staging staging;
     for (size_t i = 0; i < transfer.registers.size(); ++i)
       write(staging.values, i * bytes, warp[transfer.registers[i]]);
-    store(warp, targets, warp.active, transfer.access.bytes, staging.values, transfer.manner);
+    store(warp, targets, warp.active, transfer.access.bytes, staging.values, transfer.manner,
+          transfer.global_op);
+    if (warp.doubts.any()) follow_stored_doubts(warp, transfer, targets);
   });
 }
 

@@ -12,6 +12,7 @@ struct Transfer {
   std::vector<Reg> registers;
   Requests requests{{{0, access.bytes}}, {{0, access.bytes}}};
   Manner manner = Manner::plain;
+  GlobalOp global_op = access.writes ? GlobalOp::store : GlobalOp::load;
   bool may_spin = false;  // a loop may be waiting for what it reads to change
   bool is_counted = true;
 };

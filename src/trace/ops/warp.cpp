@@ -44,22 +44,29 @@ void shuffle(Decoder& d) {
       lanewise<int, int, int, Mode>(choose_lane),
       {special_register(d, "%laneid"), d.source(2), d.source(3), d.constant(static_cast<int>(mode))});
   const Reg value = d.source(1, d.take_type());
-  emit_meeting(d, Members(d).reg, value,
-               [chosen, value, results = value_and_predicate(d)](Warp& warp, const Meeting& meeting) {
+  const Members members(d);
+  emit_meeting(d, members.reg, value,
+               [=, line = d.line(), results = value_and_predicate(d)](Warp& warp, const Meeting& meeting) {
                  // Cooperative groups acquire in one lane, and pass that on to the others by a shuffle.
                  if (warp.block.program.has_fences)
                    warp.block.ordering.synchronize(warp.index, meeting.lanes);
+                 const auto source_of = [&](int lane) {
+                   return warp[chosen].get<int>(lane) < 0 ? lane : warp[chosen].get<int>(lane);
+                 };
+                 Mask strays = 0;  // the lanes whose source does not take part
                  for (const int lane : LanesOf{warp.active}) {
-                   const int from = warp[chosen].get<int>(lane);
-                   warp[results.first].low[lane] = warp.offered.low[from < 0 ? lane : from];
-                   warp[results.second].set(lane, from >= 0);
+                   if ((members.of(warp, lane, meeting) & bit(source_of(lane))) == 0) strays |= bit(lane);
+                   warp[results.first].low[lane] = warp.offered.low[source_of(lane)];
+                   warp[results.second].set(lane, warp[chosen].get<int>(lane) >= 0);
                  }
-                 if (!warp.doubts.any()) return;
-                 const PerLane<Doubts::Origin> offered = warp.doubts[value];
+                 if (strays == 0 && !warp.doubts.any()) return;
+                 const PerLane<Origin> offered = warp.doubts.of(value);
                  for (const int lane : LanesOf{warp.active}) {
-                   const int from = warp[chosen].get<int>(lane);
-                   warp.doubts[results.first][lane] = offered[from < 0 ? lane : from];
-                   warp.doubts[results.second][lane] = {};
+                   const Origin stray{Origin::Kind::shuffle, line, static_cast<uint16_t>(warp.thread(lane)),
+                                      static_cast<uint32_t>(source_of(lane))};
+                   warp.doubts.set(warp, results.first, lane,
+                                   (strays & bit(lane)) != 0 ? stray : offered[source_of(lane)]);
+                   warp.doubts.set(warp, results.second, lane, {});
                  }
                });
 }
@@ -147,6 +154,7 @@ void emit_meeting(Decoder& d, Reg members, Reg value, Sequel sequel) {
     Mask awaited = 0;
     for (const int lane : LanesOf{warp.active}) awaited |= warp[members].low[lane];
     warp.offered.assign(warp[value], warp.active, true);
+    warp.last_meeting = warp.block.ordering.tick();
     warp.meet(awaited, sequel);
   });
 }

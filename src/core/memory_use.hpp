@@ -1,0 +1,48 @@
+#pragma once
+
+// What a kernel may do to global memory, as far as its code shows. Where the code leaves a doubt, it may.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace gpumem {
+
+struct Use {
+  bool reads = false;
+  bool writes = false;
+
+  void add(Use more) {
+    reads |= more.reads;
+    writes |= more.writes;
+  }
+};
+
+constexpr Use kAnyUse{true, true};
+
+// A __device__ or __constant__ variable of a module.
+struct ModuleVariable {
+  std::string symbol;
+  bool has_initialiser = false;
+  Use use;
+};
+
+struct MemoryUse {
+  static constexpr uint64_t kAnyOffset = ~0ULL;
+
+  bool is_known = false;                                // false where the PTX could not be read
+  std::map<std::pair<size_t, uint64_t>, Use> pointers;  // by parameter, and offset within it
+  std::vector<ModuleVariable> variables;                // only those that the kernel reaches
+
+  Use through(size_t parameter, uint64_t offset) const {
+    Use use = is_known ? Use{} : kAnyUse;
+    for (const uint64_t place : {offset, kAnyOffset}) {
+      if (const auto found = pointers.find({parameter, place}); found != pointers.end())
+        use.add(found->second);
+    }
+    return use;
+  }
+};
+
+}  // namespace gpumem
