@@ -40,6 +40,7 @@ int measure() {
   const Address arena = tracer.memory().reserve(2 * kBytes);
   const Bindings bindings{{arena, kBytes}, {arena + kBytes, kBytes}};
   tracer.memory().fill(bindings[1], {.type = DType::f32});
+  const std::vector<Buffer> buffers{{.name = "out", .role = Role::out}, {.name = "in", .role = Role::in}};
 
   fmt::print("{:<12}{}\n", "kernel", "million warp instructions a second");
   for (const auto& [kernel, grid, block] : kCases) {
@@ -51,7 +52,7 @@ int measure() {
     const uint64_t before = tracer.instructions();
     const double start = processor_seconds();
     while (processor_seconds() - start < kSecondsEach) {
-      const Execution execution = tracer.execute(launch, bindings);
+      const Execution execution = tracer.execute(launch, bindings, {.buffers = buffers});
       if (execution.defect.empty() && execution.failure.empty()) continue;
       fmt::print(stderr, "{}{}\n", execution.defect, execution.failure);
       return 1;

@@ -51,6 +51,15 @@ GPUMEM_LANE_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const Per
     host[lane] = reinterpret_cast<std::byte*>(addresses[lane] + shift);
 }
 
+void touch(LazyMemory::Pending& pending, const PerLane<Address>& addresses, Mask lanes, uint64_t bytes) {
+  // A buffer starts on a page, and an aligned access lies within one. Only a bulk copy may be longer.
+  const Address first = addresses[first_lane(lanes)];
+  Address differing_bits = 0;
+  for (const Address address : addresses) differing_bits |= address ^ first;
+  if (differing_bits < LazyMemory::kPageBytes) lanes = bit(first_lane(lanes));
+  for (const int lane : LanesOf{lanes}) pending.touch({addresses[lane], bytes});
+}
+
 }  // namespace
 
 AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers, int threads,
@@ -107,9 +116,8 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
       auto* host = reinterpret_cast<std::byte*>(addresses[lane] + to_host + lane * stride);
       for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host;
     }
-    if (segment->pending != nullptr) {
-      for (const int i : LanesOf{found}) segment->pending->touch({addresses[i], access.bytes});
-    }
+    if (segment->pending != nullptr && !segment->pending->is_done())
+      touch(*segment->pending, addresses, found, access.bytes);
     if (segment->is_watched) targets.watched |= found;
     if (segment->space == Space::global) targets.global |= found;
     if (segment->space == Space::shared) targets.shared |= found;

@@ -9,16 +9,20 @@ namespace gpumem::trace {
 namespace {
 
 constexpr uint64_t kWidestCell = 16;
-constexpr uint64_t kMostMarks = 2 * kGiB / 8;  // past this, races with the earliest blocks go unseen
+constexpr uint64_t kLongestHistory = 2 * kGiB;  // past this, races with the earliest blocks go unseen
 
 bool is_load(GlobalOp op) { return op <= GlobalOp::strong_load; }
 bool is_atomic(GlobalOp op) { return op >= GlobalOp::atomic; }
 bool is_strong(GlobalOp op) { return op == GlobalOp::strong_load || op >= GlobalOp::volatile_store; }
 
+AccessHistory::Plane plane_of(GlobalOp op) {
+  return is_load(op) ? AccessHistory::loads : is_atomic(op) ? AccessHistory::atomics : AccessHistory::stores;
+}
+
 }  // namespace
 
 void GlobalShadow::start_block(uint64_t weight) {
-  if (marks_ > kMostMarks) forget();
+  if (history_.bytes() > kLongestHistory) forget();
   blocks_.push_back({block_.ordering.common().block_start, block_.number, weight});
   fenced_.clear();
   signalled_.clear();
@@ -27,26 +31,8 @@ void GlobalShadow::start_block(uint64_t weight) {
 }
 
 void GlobalShadow::forget() {
-  pages_.clear();
+  history_.clear();
   blocks_.clear();
-  last_page_ = {};
-  marks_ = 0;
-}
-
-GlobalShadow::Page& GlobalShadow::page_at(Address address, uint64_t cell_bytes) {
-  const Address start = address / kPageBytes * kPageBytes;
-  if (last_page_.first != start) last_page_ = {start, &pages_.try_emplace(start, cell_bytes).first->second};
-  Page& page = *last_page_.second;
-  if (cell_bytes >= page.cell_bytes) return page;
-
-  const uint64_t parts = page.cell_bytes / cell_bytes;
-  for (std::vector<Mark>& plane : page.planes) {
-    marks_ += plane.size() * (parts - 1);
-    plane.resize(plane.size() * parts);
-    for (size_t cell = plane.size(); cell-- > 0;) plane[cell] = plane[cell / parts];
-  }
-  page.cell_bytes = cell_bytes;
-  return page;
 }
 
 const GlobalShadow::BlockRecord& GlobalShadow::block_of(Mark mark) const {
@@ -107,10 +93,10 @@ void GlobalShadow::race(const Actor& actor, Address address, Mark earlier) {
 void GlobalShadow::check(const Page& page, size_t cell, Address address, Actor& actor) {
   const bool reads = is_load(actor.mark.op);
   // Where several threads stored one value, a reader may follow any of them, and only two are known.
-  const bool is_echoed = !page.planes[stores + 1].empty() && page.planes[stores + 1][cell].time != 0;
-  for (int plane = reads ? stores : loads; plane < kPlanes; ++plane) {
-    if (page.planes[plane].empty() || page.planes[plane][cell].time == 0) continue;
+  const bool is_echoed = page.mark(stores + 1, cell).time != 0;
+  for (const int plane : LanesOf{page.planes_in_use & (reads ? -bit(stores) : kAllLanes)}) {
     const Mark earlier = page.planes[plane][cell];
+    if (earlier.time == 0) continue;
     if (plane >= stores && earlier.time < blocks_.back().start)
       actor.latest_signal = std::max(actor.latest_signal, earlier.time);
     if (reads && is_echoed && !is_atomic(earlier.op)) continue;
@@ -120,19 +106,15 @@ void GlobalShadow::check(const Page& page, size_t cell, Address address, Actor& 
 
 void GlobalShadow::record(Page& page, size_t cell, const Actor& actor) {
   Mark mark = actor.mark;
-  const Plane plane = is_load(mark.op) ? loads : is_atomic(mark.op) ? atomics : stores;
-  const auto slot = [&](int index) -> Mark& {
-    std::vector<Mark>& marks = page.planes[index];
-    if (marks.empty()) marks.resize(kPageBytes / page.cell_bytes), marks_ += marks.size();
-    return marks[cell];
-  };
+  const int plane = plane_of(mark.op);
+  const auto slot = [&](int index) -> Mark& { return history_.slot(page, index, cell); };
   const Mark latest = slot(plane);
   const bool is_unordered = latest.time != 0 && !precedes(latest, actor);
   if (is_unordered || latest.thread == mark.thread) mark.changed = mark.changed || latest.changed;
   slot(plane) = mark;
 
   if (mark.op == GlobalOp::ticket || (plane == stores && actor.mark.changed)) {
-    if (!page.planes[plane + 1].empty()) slot(plane + 1) = Mark();
+    if (page.planes[plane + 1] != nullptr) slot(plane + 1) = Mark();
   } else if (is_unordered) {
     const auto hazard = [&](Mark other) {
       if (other.time == 0) return -1;
@@ -146,16 +128,56 @@ void GlobalShadow::record(Page& page, size_t cell, const Actor& actor) {
 }
 
 // `value` is what a write is about to store.
-void GlobalShadow::access(Actor& actor, Region region, const std::byte* value) {
+void GlobalShadow::access_cells(Actor& actor, Region region, const std::byte* value) {
   const uint64_t alignment = uint64_t{1} << std::countr_zero(region.address | region.bytes | kWidestCell);
   for (Address at = region.address; at < region.end();) {
-    Page& page = page_at(at, alignment);
-    const size_t cell = at % kPageBytes >> std::countr_zero(page.cell_bytes);
+    Page& page = history_.page_at(at, alignment);
+    const size_t cell = page.cell_at(at);
     actor.mark.changed = value != nullptr && std::memcmp(reinterpret_cast<const void*>(at),
                                                          value + (at - region.address), page.cell_bytes) != 0;
     check(page, cell, at, actor);
     record(page, cell, actor);
     at += page.cell_bytes;
+  }
+}
+
+// With kBytes known, the common case is quick: a lane's access is one cell, which nobody has accessed before.
+template <uint64_t kBytes>
+void GlobalShadow::access_each(Actor& actor, const Targets& targets, Region part,
+                               const PerLane<std::byte*>* values) {
+  const int plane = plane_of(actor.mark.op);
+  const uint64_t bytes = kBytes != 0 ? kBytes : part.bytes;
+  Mark mark = actor.mark;
+  for (const int lane : LanesOf{targets.watched}) {
+    std::byte* host = targets.host[lane] + part.address;
+    const std::byte* value = values != nullptr ? (*values)[lane] : nullptr;
+    const auto at = reinterpret_cast<Address>(host);
+    mark.thread = actor.warp.thread(lane);
+    Mark* only_mark = nullptr;
+    if constexpr (kBytes != 0) {
+      Page& page = history_.page_at(at, kBytes);
+      if (page.cell_bytes == kBytes && (page.planes_in_use & ~bit(plane)) == 0)
+        only_mark = &history_.slot(page, plane, page.cell_at(at));
+    }
+    if (only_mark != nullptr && only_mark->time == 0) {
+      mark.changed = value != nullptr && std::memcmp(host, value, bytes) != 0;
+      *only_mark = mark;
+    } else {
+      actor.mark = mark;
+      access_cells(actor, {at, bytes}, value);
+    }
+    if (value != nullptr) std::memcpy(host, value, bytes);  // which the next lane may repeat
+  }
+}
+
+void GlobalShadow::access(Actor& actor, const Targets& targets, Region part,
+                          const PerLane<std::byte*>* values) {
+  switch (part.bytes) {
+    case 2: return access_each<2>(actor, targets, part, values);
+    case 4: return access_each<4>(actor, targets, part, values);
+    case 8: return access_each<8>(actor, targets, part, values);
+    case 16: return access_each<16>(actor, targets, part, values);
+    default: return access_each<0>(actor, targets, part, values);
   }
 }
 
@@ -171,10 +193,7 @@ void GlobalShadow::acquire(const Actor& actor, Mask lanes) {
 
 void GlobalShadow::read(Warp& warp, const Targets& targets, Region part, GlobalOp op) {
   Actor actor{warp, {.time = block_.ordering.now(), .line = warp.line(), .op = op}};
-  for (const int lane : LanesOf{targets.watched}) {
-    actor.mark.thread = warp.thread(lane);
-    access(actor, {reinterpret_cast<Address>(targets.host[lane]) + part.address, part.bytes}, nullptr);
-  }
+  access(actor, targets, part, nullptr);
   has_read_signals_ |= op == GlobalOp::strong_load;
   if (op == GlobalOp::strong_load || block_.program.lines[warp.line()].is_test)
     acquire(actor, targets.watched);
@@ -184,11 +203,7 @@ void GlobalShadow::write(Warp& warp, const Targets& targets, uint64_t bytes,
                          const PerLane<std::byte*>& values, GlobalOp op) {
   if (has_news_) publish();
   Actor actor{warp, {.time = block_.ordering.now(), .line = warp.line(), .op = op}};
-  for (const int lane : LanesOf{targets.watched}) {
-    actor.mark.thread = warp.thread(lane);
-    access(actor, {reinterpret_cast<Address>(targets.host[lane]), bytes}, values[lane]);
-    std::memcpy(targets.host[lane], values[lane], bytes);  // which the next lane may repeat
-  }
+  access(actor, targets, {0, bytes}, &values);
   has_read_signals_ |= op == GlobalOp::ticket || op == GlobalOp::compare_and_swap;
   if (op > GlobalOp::atomic) acquire(actor, targets.watched);
   if (is_strong(op) && (fenced_warps_ & bit(warp.index)) != 0)
@@ -216,25 +231,16 @@ void GlobalShadow::publish() {
 
 // What is updated atomically, or may be handed to a block that did not run, is not final.
 Sample::Written GlobalShadow::written_in(Region buffer) const {
-  std::vector<std::pair<Address, const Page*>> in_order;
-  for (const auto& [start, page] : pages_) {
-    if (start - buffer.address < buffer.bytes) in_order.emplace_back(start - buffer.address, &page);
-  }
-  std::ranges::sort(in_order);
-
   Sample::Written written;
   std::vector<Region>& parts = written.final_parts;
-  for (const auto& [start, page] : in_order) {
-    for (size_t cell = 0; cell < kPageBytes / page->cell_bytes; ++cell) {
-      const auto mark_in = [&](Plane plane) {
-        return page->planes[plane].empty() ? Mark{} : page->planes[plane][cell];
-      };
-      const Mark store = mark_in(stores), atomic = mark_in(atomics);
+  for (const auto& [start, page] : history_.pages_in(buffer)) {
+    for (size_t cell = 0; cell < AccessHistory::kPageBytes / page->cell_bytes; ++cell) {
+      const Mark store = page->mark(stores, cell), atomic = page->mark(atomics, cell);
       if (store.time == 0 && atomic.time == 0) continue;
       written.estimated_bytes +=
           static_cast<double>(page->cell_bytes * block_of(store.time != 0 ? store : atomic).weight);
       if (atomic.time != 0 || has_handed_over_) continue;
-      const Address offset = start + cell * page->cell_bytes;
+      const Address offset = start - buffer.address + cell * page->cell_bytes;
       if (parts.empty() || parts.back().end() != offset) parts.push_back({offset, 0});
       parts.back().bytes += page->cell_bytes;
     }

@@ -6,27 +6,13 @@
 // card, so an earlier block's access is ordered only by a hand-over: that block fenced after it and then
 // wrote a signal, and this block has read that signal or a later one.
 
-#include <unordered_map>
-
 #include "core/executor.hpp"
+#include "trace/machine/access_history.hpp"
 #include "trace/machine/address_space.hpp"
-#include "trace/machine/ordering.hpp"
 
 namespace gpumem::trace {
 
 class Block;
-
-enum class GlobalOp : uint8_t {
-  load,
-  strong_load,  // volatile, relaxed or acquiring
-  store,
-  uniform_store,  // of a value that is the same in every thread of the grid, such as a flag
-  volatile_store,
-  atomic,    // or a relaxed or releasing store
-  ticket,    // an atomic whose result is used, so that its thread follows all earlier ones
-  monotone,  // see Manner
-  compare_and_swap,
-};
 
 class GlobalShadow {
  public:
@@ -49,24 +35,8 @@ class GlobalShadow {
   Sample::Written written_in(Region buffer) const;
 
  private:
-  // One access to one cell.
-  struct Mark {
-    Time time = 0;  // zero where there is none
-    LineId line = 0;
-    uint16_t thread : 10 = 0;
-    GlobalOp op : 4 = GlobalOp::load;
-    bool changed : 1 = false;  // the cell's value
-  };
-
-  // Each kind of access has two planes: the latest, and the earlier one that is likeliest to race.
-  enum Plane { loads = 0, stores = 2, atomics = 4, kPlanes = 6 };
-  static constexpr uint64_t kPageBytes = 256;
-
-  // Its cells are as wide as the narrowest access to it so far. A plane is empty until it is needed.
-  struct Page {
-    uint64_t cell_bytes = 0;
-    std::array<std::vector<Mark>, kPlanes> planes;
-  };
+  using Page = AccessHistory::Page;
+  using enum AccessHistory::Plane;
 
   // For each thread of a block, the time before which its accesses were handed over.
   struct BlockRecord {
@@ -82,11 +52,13 @@ class GlobalShadow {
     Time latest_signal = 0;  // of an earlier block, among those that it has met
   };
 
-  Page& page_at(Address address, uint64_t cell_bytes);
   const BlockRecord& block_of(Mark mark) const;
   bool precedes(Mark earlier, const Actor& actor) const;
   bool conflicts(Mark earlier, Mark now) const;
-  void access(Actor& actor, Region region, const std::byte* value);
+  void access(Actor& actor, const Targets& targets, Region part, const PerLane<std::byte*>* values);
+  template <uint64_t kBytes>
+  void access_each(Actor& actor, const Targets& targets, Region part, const PerLane<std::byte*>* values);
+  void access_cells(Actor& actor, Region region, const std::byte* value);
   void check(const Page& page, size_t cell, Address address, Actor& actor);
   void record(Page& page, size_t cell, const Actor& actor);
   void race(const Actor& actor, Address address, Mark earlier);
@@ -94,9 +66,7 @@ class GlobalShadow {
   void publish();
 
   Block& block_;
-  std::unordered_map<Address, Page> pages_;
-  std::pair<Address, Page*> last_page_{};
-  uint64_t marks_ = 0;
+  AccessHistory history_;
   std::vector<BlockRecord> blocks_;
 
   View fenced_;     // what this block's fences have covered, for other blocks

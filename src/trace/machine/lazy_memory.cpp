@@ -42,6 +42,7 @@ void LazyMemory::Pending::fill(uint64_t page) {
     if (part.bytes % 8 != 0) fill_word(region_, pattern_, region_.words() - 1);
   }
   is_filled_[page] = true;
+  --pages_left_;
 }
 
 Address LazyMemory::reserve(uint64_t bytes) {

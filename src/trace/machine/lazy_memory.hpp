@@ -18,6 +18,8 @@ class LazyMemory final : public HostMemory {
    public:
     Pending(LazyMemory& owner, Region region, const Pattern& pattern, FileBytes file);
 
+    bool is_done() const { return pages_left_ == 0; }
+
     // Fills the pages of that part. Throws Unsupported past LazyMemory::most_filled_bytes.
     void touch(Region part) {
       for (uint64_t page = (part.address - region_.address) / kPageBytes;
@@ -38,6 +40,7 @@ class LazyMemory final : public HostMemory {
     Pattern pattern_;
     FileBytes file_;  // in place of the pattern
     std::vector<bool> is_filled_;
+    uint64_t pages_left_ = is_filled_.size();
   };
 
   using HostMemory::first_difference;

@@ -29,7 +29,7 @@ void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const
   if (targets.shared != 0) warp.block.shadow.write(warp, targets, bytes, values, manner);
   constexpr std::array kBySize{copy_lanes<1>, copy_lanes<2>,  copy_lanes<4>,
                                copy_lanes<8>, copy_lanes<16>, copy_lanes<32>};
-  kBySize[std::countr_zero(bytes)](targets.host, values, lanes & ~targets.shared);
+  kBySize[std::countr_zero(bytes)](targets.host, values, lanes & ~targets.shared & ~targets.watched);
 }
 
 Targets locate_shared(Warp& warp, const Access& access, Mask lanes) {

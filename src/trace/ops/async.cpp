@@ -217,7 +217,7 @@ void bulk_copy(Decoder& d) {
         block.shadow.read(warp, source, {0, bytes}, Manner::asynchronous);
         block.shadow.require_proxy_fence(warp, lane, shared_region(warp, source, lane, bytes));
         if (target.watched != 0) block.global_shadow.write(warp, target, bytes, source.host, GlobalOp::store);
-        std::memcpy(target.host[lane], source.host[lane], bytes);
+        if (target.watched == 0) std::memcpy(target.host[lane], source.host[lane], bytes);
         block.bulk_copies.add(warp.thread(lane), shared_region(warp, source, lane, bytes));
       }
     }

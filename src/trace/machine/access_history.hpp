@@ -1,0 +1,93 @@
+#pragma once
+
+// The latest accesses to each part of global memory. It takes room only where memory has been accessed.
+
+#include <memory_resource>
+#include <unordered_map>
+
+#include "trace/machine/ordering.hpp"
+
+namespace gpumem::trace {
+
+enum class GlobalOp : uint8_t {
+  load,
+  strong_load,  // volatile, relaxed or acquiring
+  store,
+  uniform_store,  // of a value that is the same in every thread of the grid, such as a flag
+  volatile_store,
+  atomic,    // or a relaxed or releasing store
+  ticket,    // an atomic whose result is used, so that its thread follows all earlier ones
+  monotone,  // see Manner
+  compare_and_swap,
+};
+
+// One access to one cell.
+struct Mark {
+  Time time = 0;  // zero where there is none
+  LineId line = 0;
+  uint16_t thread : 10 = 0;
+  GlobalOp op : 4 = GlobalOp::load;
+  bool changed : 1 = false;  // the cell's value
+};
+
+class AccessHistory {
+ public:
+  static constexpr uint64_t kPageBytes = 256;
+
+  // Each kind of access has two planes of marks: the latest, and the earlier one that is likeliest to race.
+  enum Plane { loads = 0, stores = 2, atomics = 4, kPlanes = 6 };
+
+  // Its cells are as wide as the narrowest access to it so far.
+  struct Page {
+    std::array<Mark*, kPlanes> planes{};
+    uint8_t planes_in_use = 0;  // bit i: planes[i] is not null
+    uint8_t cell_bytes = 0;
+
+    size_t cell_at(Address address) const { return address % kPageBytes >> std::countr_zero(cell_bytes); }
+    Mark mark(int plane, size_t cell) const {
+      return planes[plane] != nullptr ? planes[plane][cell] : Mark();
+    }
+  };
+
+  // With cells of at most `cell_bytes`, a power of two.
+  Page& page_at(Address address, uint64_t cell_bytes) {
+    const Address number = address / kChunkBytes;
+    CachedChunk& cached = cache_[number % cache_.size()];
+    if (cached.number != number) [[unlikely]]
+      cached = {number, &chunks_[number]};
+    Page& page = (*cached.chunk)[address % kChunkBytes / kPageBytes];
+    if (page.cell_bytes == 0 || page.cell_bytes > cell_bytes) [[unlikely]]
+      narrow(page, cell_bytes);
+    return page;
+  }
+
+  Mark& slot(Page& page, int plane, size_t cell) {
+    if (page.planes[plane] == nullptr) [[unlikely]]
+      add_plane(page, plane);
+    return page.planes[plane][cell];
+  }
+
+  // Those that have marks, with their addresses, in order.
+  std::vector<std::pair<Address, const Page*>> pages_in(Region region) const;
+
+  uint64_t bytes() const { return bytes_ + chunks_.size() * sizeof(Chunk); }
+  void clear();
+
+ private:
+  static constexpr uint64_t kChunkBytes = 64 * kPageBytes;
+  using Chunk = std::array<Page, kChunkBytes / kPageBytes>;
+  struct CachedChunk {
+    Address number = 0;
+    Chunk* chunk = nullptr;
+  };
+
+  void add_plane(Page& page, int plane);
+  void narrow(Page& page, uint64_t cell_bytes);
+
+  std::unordered_map<Address, Chunk> chunks_;
+  std::array<CachedChunk, 509> cache_{};  // a prime, so that the rows of a matrix do not share entries
+  std::pmr::monotonic_buffer_resource planes_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace gpumem::trace
