@@ -28,6 +28,8 @@ file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support)
 gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card)
+target_compile_definitions(host_tests PRIVATE GPUMEM_GPU_TESTS="$<TARGET_FILE:gpu_tests>")
+add_dependencies(host_tests gpu_tests)
 
 if(GPUMEM_SANITIZE)
   target_compile_options(fake_driver PRIVATE -fno-sanitize=function) # it says int for CUresult

@@ -2,17 +2,21 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include "support/program.hpp"
 #include "support/results.hpp"
 
 namespace gpumem::testing {
 
-// Skips, with the reason, where there is no card.
+// Skips, with the reason, where there is no usable card. A GPU runner sets GPUMEM_REQUIRE_GPU, and then the
+// test fails instead, so that a broken driver cannot pass for success.
 class OnCard : public ::testing::Test {
  protected:
   void SetUp() override {
     static const Outcome devices = gpumem({"devices"});
-    if (devices.status == 3) GTEST_SKIP() << devices.err;
+    if (devices.status == 3 && std::getenv("GPUMEM_REQUIRE_GPU") == nullptr) GTEST_SKIP() << devices.err;
+    ASSERT_EQ(devices.status, 0) << devices.err;
     is_hopper = devices.out.find("sm_90") != std::string::npos;
   }
 

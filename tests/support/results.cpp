@@ -17,6 +17,14 @@ const Row& Report::row(const std::string& variant) const {
   return *found;
 }
 
+const Row& Report::row(const std::string& suite, const std::string& variant) const {
+  const auto found = std::ranges::find_if(
+      rows, [&](const Row& row) { return row.suite == suite && row.variant == variant; });
+  if (found == rows.end())
+    throw std::runtime_error("no row of " + suite + " " + variant + "; stderr: " + err);
+  return *found;
+}
+
 Report results_of(std::vector<std::string> arguments, const std::vector<std::string>& environment) {
   arguments.insert(arguments.end(), {"--json", "-"});
   const Outcome outcome = gpumem(arguments, environment);

@@ -14,6 +14,7 @@ struct Report {
 
   // The first row of that variant. Throws if there is none.
   const Row& row(const std::string& variant) const;
+  const Row& row(const std::string& suite, const std::string& variant) const;
 };
 
 // Runs gpumem with `--json -` added, and reads the rows back.
