@@ -7,6 +7,7 @@
 
 #include "core/expression.hpp"
 #include "core/text.hpp"
+#include "model/bypass.hpp"
 #include "model/lane_groups.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
@@ -25,22 +26,55 @@ Cost cost_in(Space space, const std::string& bytes, int width = 4) {
   return cost(bytes, width, Op::load, Arch::nvidia, space);
 }
 
+// The cells of each line of a table in tests/data, without its heading.
+std::vector<std::vector<std::string>> measured(const std::string& name) {
+  std::ifstream file(testing::source_path("tests/data/" + name));
+  std::vector<std::vector<std::string>> rows;
+  for (std::string line; std::getline(file, line);) rows.push_back(split(line, ','));
+  return {rows.begin() + 1, rows.end()};
+}
+
+Request request_at(const std::string& offsets, Op op, int width, Space space = Space::shared) {
+  const std::vector<std::string> by_lane = split(offsets, ' ');
+  return make_request(space, op, width, [&](int lane) { return std::stoll(by_lane.at(lane)); });
+}
+
 TEST(Cost, MatchesEveryRequestMeasuredOnAnH100) {
-  std::ifstream file(testing::source_path("tests/data/h100-requests.csv"));
-  std::string line;
-  std::getline(file, line);
-  int rows = 0;
-  for (; std::getline(file, line); ++rows) {
-    const std::vector<std::string> cell = split(line, ',');
-    const std::vector<std::string> offsets = split(cell[3], ' ');
-    const Request request = make_request(parse_space(cell[0]), parse_op(cell[1]), parse_width(cell[2]),
-                                         [&](int lane) { return std::stoll(offsets.at(lane)); });
+  const auto rows = measured("h100-requests.csv");
+  for (const std::vector<std::string>& cell : rows) {
+    const Request request =
+        request_at(cell[3], parse_op(cell[1]), parse_width(cell[2]), parse_space(cell[0]));
     const Cost predicted = cost_of(request);
-    EXPECT_EQ(predicted.count, std::stoi(cell[4])) << line;
+    EXPECT_EQ(predicted.count, std::stoi(cell[4])) << join(cell, ",");
     if (request.space != Space::shared) continue;
-    EXPECT_NEAR(predicted.cycles, std::stod(cell[5]), 0.12 + 1e-9) << line;
+    EXPECT_NEAR(predicted.cycles, std::stod(cell[5]), 0.12 + 1e-9) << join(cell, ",");
   }
-  EXPECT_EQ(rows, 1110);
+  EXPECT_EQ(rows.size(), 1110U);
+}
+
+TEST(Cost, MatchesTheAtomicsAndCopiesThroughL1MeasuredOnAnH100) {
+  const std::map<std::string, Op> ops{{"add", Op::atomic},      {"max", Op::atomic},
+                                      {"exch", Op::atomic},     {"cas", Op::compare_and_swap},
+                                      {"increment", Op::store}, {"cp.async.ca", Op::store}};
+  const auto rows = measured("h100-atomics-and-copies.csv");
+  for (const std::vector<std::string>& cell : rows) {
+    EXPECT_EQ(cost_of(request_at(cell[2], ops.at(cell[0]), parse_width(cell[1]))).count, std::stoi(cell[3]))
+        << join(cell, ",");
+  }
+  EXPECT_EQ(rows.size(), 195U);
+}
+
+TEST(Cost, MatchesTheCopiesPastL1MeasuredOnHopper) {
+  const auto rows = measured("hopper-bypassing-copies.csv");
+  int exact = 0;
+  for (const std::vector<std::string>& cell : rows) {
+    const Cost predicted = bypassing_copy_cost(request_at(cell[1], Op::load, 16, Space::global),
+                                               request_at(cell[2], Op::store, 16));
+    EXPECT_NEAR(predicted.count, std::stoi(cell[3]), 1) << join(cell, ",");
+    exact += predicted.count == std::stoi(cell[3]);
+  }
+  EXPECT_EQ(rows.size(), 230U);
+  EXPECT_GE(exact, 227);  // the others are scattered, and read some sources several times
 }
 
 TEST(Cost, MatchesTheConflictCountersOfAnMi300x) {

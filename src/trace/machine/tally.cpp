@@ -1,5 +1,6 @@
 #include "trace/machine/tally.hpp"
 
+#include "model/bypass.hpp"
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {
@@ -26,8 +27,8 @@ constexpr std::array<Column, 8> kColumns{{
 }  // namespace
 
 // A lane's address is its target plus `shift`, less `stride` for each lane before it.
-GPUMEM_LANE_LOOPS model::Cost Tally::ask_model(Shape shape, const Targets& targets, Address shift,
-                                               uint64_t stride) {
+GPUMEM_LANE_LOOPS model::Request Tally::request_of(Shape shape, const Targets& targets, Address shift,
+                                                   uint64_t stride) {
   model::Request request;
   request.space = shape.space;
   request.op = shape.op;
@@ -36,7 +37,7 @@ GPUMEM_LANE_LOOPS model::Cost Tally::ask_model(Shape shape, const Targets& targe
   for (int lane = 0; lane < kLanes; ++lane, shift -= stride) {
     request.address[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
   }
-  return model::cost_of(request);
+  return request;
 }
 
 GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& targets, Address shift) {
@@ -47,7 +48,7 @@ GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& tar
                             shape.lanes + shape.width + static_cast<int>(shape.op));
   Answer& answer = answers_[key % kAnswers];
   if (answer.shape != shape || answer.offsets != offsets)
-    answer = {shape, offsets, ask_model(shape, targets, shift, 0)};
+    answer = {shape, offsets, model::cost_of(request_of(shape, targets, shift, 0))};
   return answer.cost;
 }
 
@@ -57,11 +58,23 @@ void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset,
   const model::Cost cost =
       shape.space == model::Space::shared ? shared_cost(shape, targets, shift_from(memory.shared()))
       : shape.space == model::Space::global
-          ? ask_model(shape, targets, offset, 0)
-          : ask_model(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size());
+          ? model::cost_of(request_of(shape, targets, offset, 0))
+          : model::cost_of(
+                request_of(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size()));
+  add(warp, shape.space, kind, cost);
+}
 
+void Tally::count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets) {
+  if (sources.global == 0 || weight == 0) return;
+  const Shape shape{model::Space::shared, model::Op::store, model::kWidestLane, sources.global};
+  const Address shift = -reinterpret_cast<Address>(warp.block.memory.shared());
+  add(warp, shape.space, Kind::async_copy,
+      model::bypassing_copy_cost(request_of(shape, sources, 0, 0), request_of(shape, targets, shift, 0)));
+}
+
+void Tally::add(Warp& warp, model::Space space, Kind kind, model::Cost cost) {
   const LineId line = warp.block.program.lines[warp.line()].counted_at;
-  Sum& sum = lines_[line][static_cast<size_t>(shape.space)][static_cast<size_t>(kind)];
+  Sum& sum = lines_[line][static_cast<size_t>(space)][static_cast<size_t>(kind)];
   sum.requests += weight;
   sum.actual += weight * cost.count;
   sum.ideal += weight * cost.ideal;

@@ -27,6 +27,9 @@ class Tally {
     count(warp, targets, space, lanes, op, part, op == model::Op::store ? Kind::store : Kind::load);
   }
 
+  // The shared side of a cp.async.cg, whose cost depends on where it reads too.
+  void count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets);
+
   // The lines come worst first. `text_of` gives their source.
   Traffic traffic(const Program& program, const std::function<std::string(const SourceLine&)>& text_of) const;
 
@@ -54,7 +57,8 @@ class Tally {
   static constexpr size_t kAnswers = 2048;
 
   void add(Warp& warp, const Targets& targets, Shape shape, Address offset, Kind kind);
-  static model::Cost ask_model(Shape shape, const Targets& targets, Address shift, uint64_t stride);
+  void add(Warp& warp, model::Space space, Kind kind, model::Cost cost);
+  static model::Request request_of(Shape shape, const Targets& targets, Address shift, uint64_t stride);
   model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
 
   std::vector<Answer> answers_{kAnswers};

@@ -149,7 +149,7 @@ void copy_to_shared(Decoder& d, size_t operands) {
     throw NotCovered{};
   }
   d.emit([to = d.access(0, Space::shared, bytes, true), from = d.access(1, Space::global, bytes, false),
-          size = source_size(d, bytes, operands > 3)](Warp& warp) {
+          size = source_size(d, bytes, operands > 3), bypasses_l1 = d.has("cg")](Warp& warp) {
     Block& block = warp.block;
     Mask whole = 0;
     for (int lane = 0; lane < kLanes; ++lane) whole |= warp[size].low[lane] == to.bytes ? bit(lane) : 0;
@@ -174,8 +174,12 @@ void copy_to_shared(Decoder& d, size_t operands) {
     block.tally.count(warp, sources, model::Space::global, sources.global, model::Op::load, {0, to.bytes});
 
     const Targets targets = block.memory.locate(warp, to, warp.active);
-    block.tally.count(warp, targets, model::Space::shared, targets.shared, model::Op::store, {0, to.bytes},
-                      Tally::Kind::async_copy);
+    if (bypasses_l1) {
+      block.tally.count_bypassing_copy(warp, sources, targets);
+    } else {
+      block.tally.count(warp, targets, model::Space::shared, targets.shared, model::Op::store, {0, to.bytes},
+                        Tally::Kind::async_copy);
+    }
     block.shadow.write(warp, targets, to.bytes, values, Manner::asynchronous);
     for (const int lane : LanesOf{warp.active})
       block.copies.add(warp.thread(lane), shared_region(warp, targets, lane, to.bytes));
