@@ -8,11 +8,13 @@
 #
 #   GPUMEM     the program (build/gpumem)
 #   REFERENCE  results of a good card, which catch a fleet that is slow throughout
+#   PATIENCE   seconds to wait for the slowest node (480); keep --time two minutes longer
 #
 #SBATCH --job-name=gpumem
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
 #SBATCH --time=10
+#SBATCH --no-kill
 set -euo pipefail
 shopt -s nullglob
 
@@ -22,8 +24,10 @@ cards_per_node=${SLURM_GPUS_ON_NODE:-1}
 (($# > 0)) || set -- run --device all --config configs/ci.json
 [[ $1 == run ]] || cards_per_node=1
 
-# A node that fails must not stop the others, or hide the verdict: outliers finds what it left, or did not.
-srun --kill-on-bad-exit=0 --wait=0 "$gpumem" "$@" --json "$results/{host}-{gpu}.json" >/dev/null || true
+# A node that fails, dies or hangs must not stop the others, or hide the verdict: outliers finds what it left, or
+# did not. srun's own time limit would go on waiting for a task that is stuck in a driver.
+timeout --kill-after=30 "${PATIENCE:-480}" srun --no-kill --kill-on-bad-exit=0 --wait=0 \
+  "$gpumem" "$@" --json "$results/{host}-{gpu}.json" >/dev/null || true
 
 files=("$results"/*.json)
 if ((${#files[@]} == 0)); then

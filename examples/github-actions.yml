@@ -1,6 +1,6 @@
-# Fails a pull request that makes a kernel slower. Copy it to .github/workflows/ and point CONFIG at your kernels.
-# Base and head are measured in one job on one machine, so there is no stored baseline to go stale.
-name: gpumem
+# Fails a pull request that adds sectors or bank conflicts to a kernel, or makes it wrong. It needs no GPU, so it
+# is safe for forks. Copy it to .github/workflows/, keep gate.sh beside your kernels, and point CONFIG at them.
+name: gpumem counts
 on: pull_request
 permissions:
   contents: read
@@ -9,45 +9,18 @@ env:
   CONFIG: configs/own_kernel/row_sums.json
 
 jobs:
-  gate:
-    strategy:
-      fail-fast: false
-      matrix:
-        # counts: exact sectors and bank conflicts, with no GPU. times: on a runner that does one job at a time,
-        # which code from a fork must never reach.
-        name: ${{ fromJSON(github.event.pull_request.head.repo.full_name != github.repository && '["counts"]' || '["counts", "times"]') }}
-    name: ${{ matrix.name }}
-    runs-on: ${{ matrix.name == 'times' && fromJSON('["self-hosted", "gpu"]') || 'ubuntu-latest' }}
-    env:
-      COMMAND: ${{ matrix.name == 'times' && 'run' || 'trace --blocks all' }}
-    container:
-      image: nvidia/cuda:13.0.0-devel-ubuntu24.04
-      options: ${{ matrix.name == 'times' && '--gpus all' || '--init' }}
+  counts:
+    runs-on: ubuntu-latest
+    container: nvidia/cuda:13.0.0-devel-ubuntu24.04
     steps:
+      - run: apt-get update && apt-get install -y git && git config --global --add safe.directory "$PWD"
       - uses: actions/checkout@v4
-        with: { path: head }
-      - uses: actions/checkout@v4
-        with: { path: base, ref: "${{ github.event.pull_request.base.sha }}" }
+        with: { fetch-depth: 2, persist-credentials: false } # the merge and its parents
 
       # In another project, check gpumem out too and build it there.
-      - name: Build
-        run: head/scripts/build -DGPUMEM_TESTS=OFF
-
-      # Status 1 means that a row is wrong. That may be what the pull request fixes, so the base may have it.
-      - name: Measure
-        run: |
-          rm -f base.json head.json
-          head/build/gpumem ${{ env.COMMAND }} --config "base/$CONFIG" --json base.json || [ $? -eq 1 ]
-          head/build/gpumem ${{ env.COMMAND }} --config "head/$CONFIG" --json head.json --html head.html
-
-      - name: Compare
-        if: ${{ !cancelled() }}
-        run: head/build/gpumem compare base.json head.json --markdown - >> "$GITHUB_STEP_SUMMARY"
+      - run: scripts/build -DGPUMEM_TESTS=OFF
+      - run: examples/gate.sh "$CONFIG" build/gpumem trace --blocks all >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
         if: always()
-        with:
-          name: gpumem-${{ matrix.name }}
-          path: |
-            *.json
-            *.html
+        with: { name: gpumem-counts, path: gpumem-results }

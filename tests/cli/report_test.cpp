@@ -50,6 +50,15 @@ TEST_F(SavedResults, ThePageHasPlotsAndSourceLinesAndFetchesNothing) {
     EXPECT_THAT(html, Not(HasSubstr(part)));
 }
 
+TEST_F(SavedResults, NoFindingOutlivesTheRowsThatItIsAbout) {
+  auto json = nlohmann::json::parse(scratch.read("live.json"));
+  for (auto& suite : json.at("suites")) suite["finding"] = "At 64x64, tiles win.";
+  const std::string file = scratch.write("found.json", json.dump());
+  EXPECT_THAT(gpumem({"report", file, "--suite", "transpose"}).out, HasSubstr("tiles win"));
+  EXPECT_THAT(gpumem({"report", file, "--suite", "transpose", "--where", "shape=33x65"}).out,
+              ::testing::AllOf(HasSubstr("33x65"), Not(HasSubstr("tiles win"))));
+}
+
 TEST_F(SavedResults, RowsCanBeChosenBySuiteAndParameter) {
   const Report chosen = results_of({"report", saved, "--suite", "transpose", "--where", "shape=33X65"});
   ASSERT_FALSE(chosen.rows.empty()) << chosen.err;

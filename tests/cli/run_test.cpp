@@ -26,6 +26,26 @@ TEST(Run, WithoutAUsableGpuItExitsWithThreeAndTheCause) {
   expect_refusal({"run"}, 3, "the NVIDIA driver serves CUDA 11.4, but gpumem was built with CUDA 1", "11040");
 }
 
+TEST(Run, ADriverThatHangsAtItsStartIsGivenUp) {
+  std::vector<std::string> environment = driver("99000");
+  environment.emplace_back("FAKE_CUDA_HANGS=1");
+  for (const char* device : {"0", "all"}) {
+    const Outcome outcome = gpumem({"run", "--timeout", "1", "--device", device}, environment);
+    EXPECT_EQ(outcome.status, 3);
+    EXPECT_THAT(outcome.err, HasSubstr("the NVIDIA driver did not answer within 5 s"));
+  }
+}
+
+TEST(Run, TheGpuTestsFailOnAnOldDriverIfACardIsRequired) {
+  const Scratch folder;
+  const std::string tests =
+      "LD_LIBRARY_PATH='" GPUMEM_FAKE_DRIVER_DIR "' FAKE_CUDA_VERSION=11040 '" GPUMEM_GPU_TESTS "'";
+  EXPECT_EQ(shell(folder, "unset GPUMEM_REQUIRE_GPU; " + tests).status, 0);
+  const Outcome outcome = shell(folder, "GPUMEM_REQUIRE_GPU=1 " + tests);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("the NVIDIA driver serves CUDA 11.4"));
+}
+
 TEST(Run, BadInputExitsWithTwoBeforeTheGpuIsTouched) {
   const Scratch scratch;
   const std::string config = scratch.write("c.json", R"({"benchmarks": [{"suite": "copy"}]})");
@@ -36,6 +56,7 @@ TEST(Run, BadInputExitsWithTwoBeforeTheGpuIsTouched) {
   expect_refusal({"run", "--device", "first"}, 2, "--device: 'first' is not a whole number");
   expect_refusal({"run", "--concurrent"}, 2, "needs --device all");
   expect_refusal({"run", "--csv", scratch.path("absent/r.csv")}, 2, "--csv: cannot write");
+  expect_refusal({"run", "--json", "--dry-run"}, 2, "--json");
   expect_refusal({"run", "--json", "-", "--csv", "-"}, 2, "already given to --json");
   expect_refusal({"run", "--config", config, "--json", config}, 2, "already an input");
 }

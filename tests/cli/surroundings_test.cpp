@@ -65,6 +65,49 @@ TEST_F(Surroundings, PathsMayHoldSpacesAndAccentsInAnyEncoding) {
   }
 }
 
+class OwnFiles : public Surroundings {
+ protected:
+  OwnFiles() {
+    folder.write("k.cu",
+                 "#include \"value.inc\"\n__global__ void k(int* out, int* in) { *out = *in + kValue; }");
+    folder.write("value.inc", "constexpr int kValue = 0;");
+    folder.write("in.bin", "abcd");
+    folder.write("out.bin", "abcd");
+    folder.write("c.json", R"({"benchmarks": {"source": "k.cu", "grid": 1, "block": 1, "args": ["out", "in"],
+        "buffers": {"in": {"dtype": "i32", "count": 1, "role": "in", "init": {"file": "in.bin"}},
+                    "out": {"dtype": "i32", "count": 1, "role": "out", "expected": "out.bin"}},
+        "variants": {"kernel": "k"}}})");
+  }
+};
+
+TEST_F(OwnFiles, NoOutputOverwritesOne) {
+  expect("ln -s in.bin link", 0);
+  for (const std::string file : {"in.bin", "out.bin", "link", "k.cu", "value.inc"}) {
+    const std::string before = folder.read(file);
+    expect("gpumem trace --config c.json --csv ./" + file, 2, file);
+    EXPECT_EQ(folder.read(file), before);
+  }
+}
+
+TEST_F(OwnFiles, ProcessesThatCompileAtOnceAllSucceed) {
+  expect(R"(export XDG_CACHE_HOME=$PWD/cache
+            for i in 1 2 3 4; do gpumem trace --config c.json & jobs+=($!); done
+            for job in "${jobs[@]}"; do wait "$job" || exit; done)",
+         0);
+}
+
+TEST_F(OwnFiles, ASignalDuringCompilationLeavesNoCompilerAndNoFile) {
+  folder.write("nvcc", R"(#!/bin/bash
+      [[ $1 == --version ]] && exit
+      touch "$TMPDIR/intermediate"; sleep 1000 & echo $! > "$REPORT"; wait)");
+  expect(R"(chmod +x nvcc; mkdir tmp cache
+            REPORT=$PWD/pid CUDACXX=$PWD/nvcc TMPDIR=$PWD/tmp XDG_CACHE_HOME=$PWD/cache gpumem trace --config c.json &
+            until [[ -s pid ]]; do kill -0 $! || exit 1; sleep 0.05; done
+            kill -TERM $!; wait $!
+            ! kill -0 $(<pid) && [[ -z $(find tmp cache -type f ! -name '*.lock' | tee /dev/stderr) ]])",
+         0);
+}
+
 class LittleMemory : public Surroundings {
  protected:
   void expect_within_200_mb(const std::string& command, int status, const std::string& complaint) {

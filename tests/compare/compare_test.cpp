@@ -63,6 +63,27 @@ TEST(Compare, ANewRowFailsOnlyIfItIsWrong) {
               ElementsAre("1", "b broken", "c new", "a same"));
 }
 
+TEST(Compare, AThrottledRunHidesNoSlowdownUnlessTheClocksWereAlike) {
+  const auto verdict = [](const std::string& before, const std::string& after) {
+    return verdicts("time_us,flags,sm_clock_mhz", {"a," + before}, {"a," + after});
+  };
+  EXPECT_THAT(verdict("140,throttled,1400", "140,,1980"), ElementsAre("1", "a inconclusive"));
+  EXPECT_THAT(verdict("100,,1980", "140,throttled,1400"), ElementsAre("1", "a inconclusive"));
+  EXPECT_THAT(verdict("100,,1980", "101,throttled,1900"), ElementsAre("0", "a same"));
+  EXPECT_THAT(verdict("140,throttled,1400", "141,throttled,1410"), ElementsAre("0", "a same"));
+  EXPECT_THAT(verdict("140,throttled,1400", "160,throttled,1410"), ElementsAre("1", "a slower"));
+}
+
+TEST(Compare, JsonMustBeWellFormedEvenWhereItIsNotNeeded) {
+  const auto json = [](const std::string& baseline) {
+    return R"({"format": 1, "results": [{"suite": "s", "variant": "a", "params": {}, "time_us": 1, "baseline":)" +
+           baseline + "}]}";
+  };
+  EXPECT_EQ(compare_texts(json("true"), json("true")).status, 0);
+  for (const char* junk : {"nuts", "1.2.3", "[1 2]", "{3}", R"("\q")"})
+    expect_refusal(compare_texts(json("true"), json(junk)), "line 1");
+}
+
 TEST(Compare, ADisturbedRunProvesOnlyWhatALongerTimeCannotFake) {
   const auto verdict = [](const std::string& before, const std::string& after, const Words& words = {}) {
     return verdicts("time_us,flags", {"a," + before}, {"a," + after}, words);

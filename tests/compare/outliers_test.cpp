@@ -52,6 +52,13 @@ class Outliers : public ::testing::Test {
   std::vector<Node> nodes{{0.99}, {1.01}, {1}, {1.02}, {0.98}, {1}, {1.01}, {0.8}};
 };
 
+TEST_F(Outliers, SlowCardsAreNamedEvenWhereTheyAreTheMajority) {
+  nodes = {{2}, {1}, {2.02}};
+  EXPECT_THAT(named(), ElementsAre("1", "n0", "n2"));
+  nodes = {{1.2}, {1}, {1.2}, {1.21}, {1.01}, {1.2}};
+  EXPECT_THAT(named(), ElementsAre("1", "n0", "n2", "n3", "n5"));
+}
+
 TEST_F(Outliers, OneSlowCardAmongEightIsNamedWithItsRows) {
   EXPECT_THAT(named(), ElementsAre("0"));
   nodes[5].slowness = 1.15;

@@ -70,16 +70,39 @@ TEST(Supervisor, AKernelThatNeverEndsFailsItsOwnRowOnly) {
   expect_only_trouble_fails(job_with([](const auto&) { pause(); }), "did not end within 1 s");
 }
 
+TEST(Supervisor, TheTimeoutIsForEachLaunch) {
+  const auto slow_at_first = [launches = 0](const Bindings& bindings) mutable {
+    if (++launches <= 8) usleep(400'000);
+    double_all(bindings);
+  };
+  Job job = job_with(slow_at_first);
+  job.settings.timeout_seconds = 2;
+  EXPECT_EQ(supervise(job, {}).rows.at(2).status, Status::ok);
+}
+
+TEST(Supervisor, ALibraryCallThatNeverEndsFailsItsOwnRowOnly) {
+  Job job = job_with([](const auto&) { pause(); });
+  job.plan = [plan = job.plan](const Device& device) {
+    std::vector<Experiment> experiments = plan(device);
+    experiments[1].variants[1].work = MemcpyCall{};
+    return experiments;
+  };
+  expect_only_trouble_fails(job, "did not end within 5 s");
+}
+
 TEST(Supervisor, AnInterruptKeepsTheRowsAlreadyMeasured) {
-  const InterruptGuard guard;
-  const Measurements measured = supervise(job_with([](const auto&) {
-                                            kill(getppid(), SIGINT);
-                                            pause();
-                                          }),
-                                          {});
-  EXPECT_EQ(measured.cut_short, "interrupted");
-  ASSERT_EQ(measured.rows.size(), 1U);
-  EXPECT_TRUE(measured.rows[0].time_us);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    std::signal(signal, SIG_DFL);  // the tests may run under nohup
+    const InterruptGuard guard;
+    const auto interrupt = [signal](const auto&) {
+      kill(getppid(), signal);
+      pause();
+    };
+    const Measurements measured = supervise(job_with(interrupt), {});
+    EXPECT_EQ(measured.cut_short, "interrupted");
+    ASSERT_EQ(measured.rows.size(), 1U);
+    EXPECT_TRUE(measured.rows[0].time_us);
+  }
 }
 
 TEST(Supervisor, ErrorsBeforeAnyWorkKeepTheirKind) {

@@ -156,6 +156,75 @@ TEST_F(Timing, AnInPlaceKernelNeverMeetsItsOwnOutput) {
   EXPECT_EQ(stale, 0);
 }
 
+TEST_F(Timing, EveryLaunchOfAQueueFindsItsCounterAtZero) {
+  Experiment experiment = doubling_experiment({"queue"}, 100);
+  const BufferId next = experiment.add({"next", DType::u32, 1, Role::scratch, {.kind = Pattern::Kind::byte}});
+  std::get<Launch>(experiment.variants[0].work).args.emplace_back(next);
+  experiment.variants[0].buffer_uses = {{.reads = true}, {.writes = true}, {.reads = true, .writes = true}};
+  int launches = 0;
+  int idle = 0;
+  executor.kernels["queue"] = {[&](const Bindings& bindings) {
+    ++launches;
+    if (elements<uint32_t>(bindings[next.index])[0]++ == 0) return double_all(bindings);
+    ++idle;
+  }};
+  for (const Cache cache : {Cache::cold, Cache::warm})
+    EXPECT_EQ(run(experiment, cache)[0].status, Status::ok);
+  EXPECT_GT(launches, 100);
+  EXPECT_EQ(idle, 0);
+}
+
+TEST_F(Timing, AKernelThatSpendsItsModulesVariablesIsTimedOneLaunchAtATime) {
+  steady("a", 100);
+  executor.kernels["a"].execution.changed_variables = true;
+  const Row row = run(doubling_experiment({"a"}))[0];
+  EXPECT_EQ(row.launches, 1U);
+  EXPECT_LT(row.time_us->low, 100);  // the events' own cost is not known exactly
+}
+
+TEST_F(Timing, AKernelThatStopsWorkingWhileItIsTimedIsWrong) {
+  Experiment experiment = doubling_experiment({"a", "tiring"});
+  experiment.is_own = true;
+  steady("a", 100);
+  executor.kernels["tiring"] = {[launches = 0](const Bindings& bindings) mutable {
+    if (++launches < 40) double_all(bindings);
+  }};
+  const Row row = run(experiment)[1];
+  EXPECT_EQ(row.status, Status::wrong);
+  EXPECT_THAT(row.note, ::testing::HasSubstr("it passed at first, but after a timed launch out[0]"));
+  EXPECT_FALSE(row.time_us || row.speedup);
+}
+
+// Its input is far bigger than L2, but it may touch as little of that as of its output.
+TEST_F(Timing, AColdSparseKernelFindsNothingThatItTouchedInL2) {
+  Experiment experiment = doubling_experiment({"column"}, 256);
+  experiment.is_own = true;
+  experiment.buffers[0].count = 256 * 256;
+  executor.kernels["column"] = {[](const Bindings& bindings) {
+    for (size_t i = 0; i < 256; ++i)
+      elements<uint32_t>(bindings[1])[i] = elements<uint32_t>(bindings[0])[256 * i];
+  }};
+  EXPECT_EQ(run(experiment)[0].copies, 32U);  // 2 x 16 KiB over its output's 1024 bytes
+}
+
+TEST(Schedule, WhereNoRotationIsSureToEvictL2IsFlushedAndNoCopyUsedTwice) {
+  const Workload column{.launch_us = 4, .most_touched_bytes = 265 * kMiB, .least_touched_bytes = kMiB};
+  const Schedule schedule = schedule_for(column, Cache::cold, 50 * kMiB, 7);
+  EXPECT_TRUE(schedule.flushes);
+  EXPECT_EQ(schedule.untimed + schedule.timed, 7U);
+  EXPECT_EQ(schedule.copies, 7U);
+}
+
+TEST_F(Timing, ARateAboveThePinsIsFlaggedAndAnIntegratedGpuHasNoPinRate) {
+  steady("a", 0.004);
+  EXPECT_THAT(run(doubling_experiment({"a"}))[0].flags, Contains(Flag::above_pins));
+  executor.card.integrated = true;
+  const Row row = run(doubling_experiment({"a"}))[0];
+  EXPECT_TRUE(row.gb_per_s);
+  EXPECT_FALSE(row.percent_of_pin);
+  EXPECT_FALSE(row.has(Flag::above_pins));
+}
+
 TEST_F(Timing, ASlowKernelGetsOneLaunchASample) {
   steady("a", 2e6);
   const Row row = run(doubling_experiment({"a"}))[0];

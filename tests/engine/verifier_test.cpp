@@ -132,6 +132,29 @@ TEST_F(Verification, ToleranceAllowsRoundingButNoNaN) {
   EXPECT_EQ(run()[1].status, Status::wrong);
 }
 
+TEST_F(Verification, ANearMissSaysHowSmallItIsAndNamesTheToleranceThatPassesIt) {
+  use_floats("right", [](float x) { return x > 0 ? 7.909247F : 0.0F; });
+  use_floats("suspect", [](float x) { return x > 0 ? 7.9092526F : 0.0F; });
+  use_floats("after", [](float x) { return x > 0 ? 7.909247F : -0.0F; });
+  const std::vector<Row> rows = run();
+  EXPECT_THAT(rows[1].note,
+              HasSubstr(R"(only 5.7e-06 off: if that is rounding, "tolerance": 1e-6 lets all)"));
+  EXPECT_THAT(rows[2].note,
+              HasSubstr(R"(is -0, expected 0, which differ only in their bits: "tolerance": 0)"));
+  experiment.variants[1].tolerance = 1e-6;
+  experiment.variants[2].tolerance = 0;
+  for (const Row& row : run()) EXPECT_EQ(row.status, Status::ok) << row.note;
+}
+
+TEST_F(Verification, AnAbsoluteToleranceAllowsTheSameErrorEverywhere) {
+  use_floats("right", [](float x) { return x; });
+  use_floats("suspect", [](float x) { return x + 0.009F; });
+  use_floats("after", [](float x) { return x + 0.011F; });
+  for (Variant& variant : experiment.variants) variant.tolerance = 0, variant.absolute_tolerance = 0.01;
+  EXPECT_EQ(run()[1].status, Status::ok);
+  EXPECT_EQ(run()[2].status, Status::wrong);
+}
+
 TEST_F(Verification, FilesGiveInputsAndExpectedOutputs) {
   experiment = doubling_experiment({"right"}, 2);
   experiment.buffers[0].contents = std::make_shared<std::string>("\1\0\0\0\2\0\0\0", 8);

@@ -5,8 +5,10 @@
 namespace gpumem::testing {
 
 Execution ScriptedExecutor::execute(const Work& work, const Bindings& bindings, Needs /*needs*/) {
-  kernels.at(std::get<Launch>(work).kernel).body(bindings);
-  return {};
+  const Launch* launch = std::get_if<Launch>(&work);
+  const Kernel& kernel = kernels.at(launch != nullptr ? launch->kernel : "trouble");
+  kernel.body(bindings);
+  return kernel.execution;
 }
 
 Stopwatch::Batch ScriptedExecutor::prepare(const Work& work, std::span<const Bindings> launches,

@@ -25,6 +25,7 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
   struct Kernel {
     std::function<void(const Bindings&)> body;
     std::function<double(int sample)> launch_us = [](int) { return 100.0; };
+    Execution execution;
   };
   struct PreparedBatch {
     std::string kernel;
@@ -53,7 +54,7 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
               .memory_bus_bits = 1000};
   Clocks scripted_clocks{.sm_mhz = 1500};
   std::function<bool(size_t samples_so_far)> waits = [](size_t) { return false; };
-  std::map<std::string, Kernel> kernels;
+  std::map<std::string, Kernel> kernels;  // "trouble" also serves for a library call
 
   std::vector<PreparedBatch> batches;
   std::vector<std::string> sampled;  // each sample's kernel, in order

@@ -1,0 +1,54 @@
+#include "support/verdicts.hpp"
+
+#include <gmock/gmock.h>
+
+namespace gpumem::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+
+TEST(Verdicts, OfKernelsThatLookRightOrWrongAndAreNot) {
+  const Report report = expect_named_outcomes("trace", "reported");
+  EXPECT_THAT(report.row("all_nan", "unproven_half").note, ContainsRegex(R"(out is NaN: give .* "init")"));
+  EXPECT_THAT(report.row("unproven_one_tap").note, HasSubstr("it reads taps, which nothing sets"));
+  EXPECT_THAT(report.row("buggy_past_the_end").note, HasSubstr("at offset 16384 of in (16384 bytes)"));
+  EXPECT_THAT(report.row("shared_race", "buggy").note,
+              ContainsRegex(R"(thread .0,0,0. .* which thread .32,0,0. wrote .* "allow_races": true)"));
+  EXPECT_TRUE(report.row("shared_race", "buggy").traffic.shared_load_wavefronts);
+}
+
+TEST(Verdicts, OfHandOversThroughGlobalMemory) {
+  const Report report = expect_named_outcomes("trace", "hand_overs");
+  EXPECT_THAT(report.row("buggy_no_fence").note, HasSubstr("with no fence and signal in between: a race"));
+}
+
+TEST(Verdicts, OfOutputsOnManyScalesAndReferencesThatProveNothing) {
+  const Report report = expect_named_outcomes("trace", "values");
+  EXPECT_THAT(report.row("unproven_idle").note, HasSubstr("it leaves data as it was"));
+  EXPECT_THAT(report.row("buggy_min").note, HasSubstr("needs the role inout"));
+}
+
+TEST(Verdicts, OfWhatOnlyTheCardsOwnRulesDecide) {
+  const Report report = expect_named_outcomes("trace", "machine");
+  EXPECT_THAT(report.row("buggy_bulk").note, HasSubstr("no fence.proxy.async"));
+  EXPECT_THAT(report.row("buggy_unguarded").note, HasSubstr("outside its mask"));
+  EXPECT_THAT(report.row("invalid_registers").note, HasSubstr("registers allow"));
+  EXPECT_THAT(report.row("right_waived").note, HasSubstr("allow_races lets this pass"));
+  EXPECT_THAT(report.row("any_cluster_barrier").note, HasSubstr("does not cover barrier.cluster"));
+}
+
+TEST(Verdicts, ARowsTroubleIsItsOwn) {
+  const Report report = expect_named_outcomes("trace", "troubles");
+  EXPECT_EQ(report.status, 1);
+  EXPECT_EQ(report.row("any_tensor_load").status, Status::ok);
+  EXPECT_THAT(report.row("any_newer_target").note, HasSubstr("its PTX is for sm_100a"));
+  EXPECT_THAT(report.row("invalid_required_block").note, HasSubstr(".reqntid"));
+  EXPECT_TRUE(report.row("right_spiller").has(Flag::spills));
+  EXPECT_FALSE(report.row("right_stmatrix").has(Flag::spills));
+  EXPECT_THAT(report.row("any_tile").note, HasSubstr("the tile is smaller than a block"));
+  EXPECT_EQ(report.rows.back().status, Status::ok);  // the same variant at the next point
+}
+
+}  // namespace
+}  // namespace gpumem::testing
