@@ -9,7 +9,7 @@ config=$1
 gpumem=$2
 shift 2
 
-results=gpumem-results
+results="gpumem-results"
 mkdir -p "$results"
 rm -f "$results"/{base.json,head.json,head.html}
 
