@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "cli/benchmark_options.hpp"
+#include "compile/compiler.hpp"
 #include "core/result_json.hpp"
 #include "support/program.hpp"
 #include "support/scripted_executor.hpp"
@@ -53,6 +54,19 @@ class SeveralCards : public ::testing::TestWithParam<bool> {
   Scratch scratch;
   std::vector<Job> jobs;
 };
+
+TEST_P(SeveralCards, AllGetTheKernelsThatTheyCompileInOneFolder) {
+  const Source source{.path = scratch.write("k.cu", "__global__ void k() {}"), .kernels = {"k"}};
+  const Compiler compiler({source});
+  for (int card = 0; card < 4; ++card) {
+    add_card([&](ScriptedExecutor&) {
+      const std::string error = compiler.compile(90).at(source).kernels.at("k").error;
+      if (!error.empty()) throw std::runtime_error(error);
+    });
+  }
+  EXPECT_EQ(run("all.json"), ExitStatus::ok);
+  EXPECT_EQ(saved("all.json").devices.size(), 4U);
+}
 
 TEST_P(SeveralCards, OneFileHoldsThemAllAndOutliersFindsTheSlowOne) {
   add_card();

@@ -89,22 +89,15 @@ TEST_F(OwnFiles, NoOutputOverwritesOne) {
   }
 }
 
-TEST_F(OwnFiles, ProcessesThatCompileAtOnceAllSucceed) {
-  expect(R"(export XDG_CACHE_HOME=$PWD/cache
-            for i in 1 2 3 4; do gpumem trace --config c.json & jobs+=($!); done
-            for job in "${jobs[@]}"; do wait "$job" || exit; done)",
-         0);
-}
-
 TEST_F(OwnFiles, ASignalDuringCompilationLeavesNoCompilerAndNoFile) {
   folder.write("nvcc", R"(#!/bin/bash
       [[ $1 == --version ]] && exit
       touch "$TMPDIR/intermediate"; sleep 1000 & echo $! > "$REPORT"; wait)");
-  expect(R"(chmod +x nvcc; mkdir tmp cache
-            REPORT=$PWD/pid CUDACXX=$PWD/nvcc TMPDIR=$PWD/tmp XDG_CACHE_HOME=$PWD/cache gpumem trace --config c.json &
+  expect(R"(chmod +x nvcc; mkdir tmp
+            REPORT=$PWD/pid CUDACXX=$PWD/nvcc TMPDIR=$PWD/tmp gpumem trace --config c.json &
             until [[ -s pid ]]; do kill -0 $! || exit 1; sleep 0.05; done
             kill -TERM $!; wait $!
-            ! kill -0 $(<pid) && [[ -z $(find tmp cache -type f ! -name '*.lock' | tee /dev/stderr) ]])",
+            ! kill -0 $(<pid) && [[ -z $(ls -A tmp | tee /dev/stderr) ]])",
          0);
 }
 
