@@ -14,18 +14,20 @@ mkdir -p "$results"
 rm -f "$results"/{base.json,head.json,head.html}
 
 # The first parent is what was really merged into. The base that a pull request names can be older.
+top=$(git rev-parse --show-toplevel)
+in_repository=$(realpath --relative-to="$top" "$config")
 base=$(mktemp -d)
 trap 'rm -rf "$base"' EXIT
-git archive HEAD^1 | tar -x -C "$base"
+git -C "$top" archive HEAD^1 | tar -x -C "$base"
 
 status=0
 "$gpumem" "$@" --config "$config" --json "$results/head.json" --html "$results/head.html" >&2 || status=$?
-if [[ ! -e $base/$config ]]; then
-  echo "The base has no \`$config\`, so there is nothing to compare with."
+if [[ ! -e $base/$in_repository ]]; then
+  echo "The base has no \`$in_repository\`, so there is nothing to compare with."
   exit "$status"
 fi
 
 # Status 1 means that a row is wrong. That may be what the merge fixes, so the base may have it.
-"$gpumem" "$@" --config "$base/$config" --json "$results/base.json" >&2 || (($? == 1))
+"$gpumem" "$@" --config "$base/$in_repository" --json "$results/base.json" >&2 || (($? == 1))
 "$gpumem" compare "$results/base.json" "$results/head.json" --markdown -
 exit "$status"

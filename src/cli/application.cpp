@@ -18,7 +18,7 @@ namespace gpumem::cli {
 namespace {
 
 // CLI11 would take "--dry-run" for the path in "--json --dry-run".
-const std::string& as_value(const Option& option, const std::string& word) {
+std::string as_value(const Option& option, const std::string& word) {
   if (!option.name.starts_with('-') || !(word.starts_with("--") || word == "-h")) return word;
   throw InputError(fmt::format("{} needs its {} before {}", option.name, option.placeholder, word));
 }

@@ -71,12 +71,8 @@ class Judge {
     if (compares_outputs_) {
       if (std::string change = change_between(before.outputs, after.outputs); !change.empty())
         return {.row = &after, .verdict = Verdict::changed, .fails = true, .note = std::move(change)};
-      const bool could_hide_change = !before.outputs.empty() && !after.outputs.empty() &&
-                                     !can_show_change(before.outputs, after.outputs);
-      if (could_hide_change && worst && worst->verdict == Verdict::faster)
-        doubt(*worst,
-              "it may be doing less work: a sample of the blocks leaves none of its outputs final, so trace "
-              "with --blocks all");
+      if (worst && worst->verdict == Verdict::faster && may_hide_dropped_work(before.outputs, after.outputs))
+        doubt(*worst, "it may be doing less work, which a sample cannot settle: trace with --blocks all");
     }
     if (worst) return *worst;
     return {.row = &after,

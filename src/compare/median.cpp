@@ -9,7 +9,7 @@ namespace {
 // The median, unless faster cards show that most of the fleet is slow. A quarter of the cards show that by
 // passing the threshold. One card alone, which may just be lucky, must be far ahead.
 double standard_of(std::vector<double> values, const Metric& metric, double threshold_percent) {
-  constexpr double kFarAheadPercent = 50;
+  constexpr double kFarAheadPercent = 30;
   const double median = median_of(values).value;
   if (metric.kind == Metric::Kind::count || metric.kind == Metric::Kind::speedup) return median;
   std::ranges::sort(values);

@@ -56,7 +56,12 @@ class Build {
 
   bool succeeded() const { return fs::exists(folder_ / "unit.cubin"); }
 
-  Compiled result() const { return read_unit(source_, module(), output("log")); }
+  Compiled result() const {
+    Compiled compiled = read_unit(source_, module(), output("log"));
+    if (fs::exists(folder_ / "unit.cudafe1.gpu"))
+      find_zero_initialisers(compiled, output("unit.cudafe1.gpu"));
+    return compiled;
+  }
 
   ModulePtr module() const {
     return std::make_shared<Module>(source_.path, read_file(folder_ / "unit.cubin", kLargestModule),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "core/dtype.hpp"
 #include "core/error.hpp"
@@ -158,6 +159,21 @@ Compiled read_unit(const Source& source, const ModulePtr& module, std::string_vi
   }
   read_memory_use(compiled, *module);
   return compiled;
+}
+
+// A definition reads: static __constant__ __var_used__ float bias[4] = {(0.0F)};
+void find_zero_initialisers(Compiled& compiled, std::string_view device_code) {
+  std::set<std::string> initialised;
+  for (const std::string& line : split(device_code, '\n')) {
+    const size_t equals = line.find(" = ");
+    if (equals == std::string::npos || line.find("__var_used__") > equals) continue;
+    const std::string declarator = line.substr(0, std::min(equals, line.find('[')));
+    initialised.insert(declarator.substr(declarator.find_last_of(" *") + 1));
+  }
+  for (auto& [name, kernel] : compiled.kernels) {
+    for (ModuleVariable& variable : kernel.memory_use.variables)
+      variable.has_initialiser |= initialised.contains(variable.symbol);
+  }
 }
 
 }  // namespace gpumem

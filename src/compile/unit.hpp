@@ -23,4 +23,7 @@ std::string unit_text(const Source& source);
 // `log` is what ptxas -v printed. Throws InputError for a kernel that does not exist.
 Compiled read_unit(const Source& source, const ModulePtr& module, std::string_view log);
 
+// PTX leaves out an initialiser of zeros, but the device code that nvcc's front end writes still has it.
+void find_zero_initialisers(Compiled& compiled, std::string_view device_code);
+
 }  // namespace gpumem

@@ -24,7 +24,10 @@ struct Resources {
 struct Sample {
   struct Written {
     std::vector<Region> final_parts;  // offsets, in order, of the bytes that no other block may change
-    double estimated_bytes = 0;       // that the whole grid would write
+    std::vector<Region>
+        of_end_blocks;           // those that the first and the last block wrote: all samples have them
+    double estimated_bytes = 0;  // that the whole grid would write
+    bool is_even = true;  // all blocks but the last wrote as much, so that the estimate is likely exact
   };
   Dim3 grid;
   std::vector<uint64_t> blocks;

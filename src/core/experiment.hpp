@@ -56,6 +56,7 @@ struct Variant {
   bool selected = true;
   std::string unavailable;  // why it cannot run at this point or on this card
   std::string compile_error;
+  std::string launch_error;  // no card takes such a grid or block
   std::string note;
   bool spills = false;        // ptxas reported register spills
   bool allows_races = false;  // a race that a trace finds becomes a note

@@ -12,10 +12,13 @@ namespace gpumem {
 struct Use {
   bool reads = false;
   bool writes = false;
+  bool computes =
+      false;  // it surely writes what it has worked out from loaded values, and not only constants
 
   void add(Use more) {
     reads |= more.reads;
     writes |= more.writes;
+    computes |= more.computes;
   }
 };
 

@@ -37,11 +37,12 @@ std::string change_in(const OutputSummary& before, const OutputSummary& after) {
     return fmt::format("{} was {} of {}, and is {} of {}", after.buffer, before.count, before.dtype,
                        after.count, after.dtype);
   const double tolerance = std::max(before.tolerance, after.tolerance);
-  for (size_t i = 0; i < std::min(before.ends.size(), after.ends.size()); ++i) {
-    if (!before.ends[i] || !after.ends[i]) continue;
-    const double was = *before.ends[i], is = *after.ends[i];
-    if (std::abs(is - was) > kBothSides * tolerance * std::max({std::abs(was), before.scale, after.scale}))
-      return fmt::format("{}[{}] was {:.9g}, and is {:.9g}", after.buffer, after.index_of_end(i), was, is);
+  for (const auto& [index, was] : before.elements) {
+    const auto is = after.elements.find(index);
+    if (is != after.elements.end() &&
+        std::abs(is->second - was) >
+            kBothSides * tolerance * std::max({std::abs(was), before.scale, after.scale}))
+      return fmt::format("{}[{}] was {:.9g}, and is {:.9g}", after.buffer, index, was, is->second);
   }
   if (before.hash.empty() || after.hash.empty() || before.hash == after.hash) return "";
   if (tolerance == 0 || !before.sketch || !after.sketch)
@@ -52,9 +53,9 @@ std::string change_in(const OutputSummary& before, const OutputSummary& after) {
 }
 
 bool overlap(const OutputSummary& a, const OutputSummary& b) {
-  for (size_t i = 0; i < std::min(a.ends.size(), b.ends.size()); ++i) {
-    if (a.ends[i] && b.ends[i]) return true;
-  }
+  if (std::ranges::any_of(a.elements,
+                          [&](const auto& element) { return b.elements.contains(element.first); }))
+    return true;
   return !a.hash.empty() && !b.hash.empty();
 }
 
@@ -75,12 +76,16 @@ std::string change_between(const OutputSummaries& before, const OutputSummaries&
   return "";
 }
 
-bool can_show_change(const OutputSummaries& before, const OutputSummaries& after) {
+bool may_hide_dropped_work(const OutputSummaries& before, const OutputSummaries& after) {
+  bool has_overlap = before.empty() || after.empty();  // then nothing was sampled that is known of
   for (size_t i = 0; i < before.size(); ++i) {
     const OutputSummary* partner = partner_of(before, i, after);
-    if (partner != nullptr && overlap(before[i], *partner)) return true;
+    if (partner == nullptr) continue;
+    if (partner->written_share && *partner->written_share < 0.9 * before[i].written_share.value_or(0))
+      return true;
+    has_overlap |= overlap(before[i], *partner);
   }
-  return false;
+  return !has_overlap;
 }
 
 }  // namespace gpumem

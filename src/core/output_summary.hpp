@@ -3,6 +3,7 @@
 // What a row keeps of its outputs, so that a later run can tell whether they have changed.
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,8 +13,6 @@
 namespace gpumem {
 
 struct OutputSummary {
-  static constexpr uint64_t kEnds = 4;
-
   // For floats. Its sums are on the scales 2^exponent and twice that, so that two runs whose scales are
   // rounded differently still have one in common.
   struct Sketch {
@@ -27,14 +26,15 @@ struct OutputSummary {
   double tolerance = 0;  // relative; an absolute one is added as a share of `scale`
   double scale = 0;      // of its smallest elements
 
-  // The first kEnds elements and then the last, where a sampled trace wrote them and they are finite.
-  std::vector<std::optional<double>> ends;
+  // By index: the first and last few, and for a sampled trace a few more that its first and last blocks
+  // wrote. Only those that are final and finite.
+  std::map<uint64_t, double> elements;
 
   // Of the whole array: a sampled trace has neither.
   std::string hash;
   std::optional<Sketch> sketch;
 
-  uint64_t index_of_end(size_t end) const { return end < kEnds ? end : count + end - ends.size(); }
+  std::optional<double> written_share;  // as a sampled trace estimates it
 };
 
 using OutputSummaries = std::vector<OutputSummary>;
@@ -42,7 +42,8 @@ using OutputSummaries = std::vector<OutputSummary>;
 // How the outputs differ by more than their tolerance; empty if they do not, as far as the summaries show.
 std::string change_between(const OutputSummaries& before, const OutputSummaries& after);
 
-// Whether the summaries have anything in common that a change would show in.
-bool can_show_change(const OutputSummaries& before, const OutputSummaries& after);
+// Whether sampling may hide that work was dropped: the summaries have nothing in common that a change would
+// show in, or the later sample writes less.
+bool may_hide_dropped_work(const OutputSummaries& before, const OutputSummaries& after);
 
 }  // namespace gpumem

@@ -55,9 +55,10 @@ void fields(auto& io, OutputSummary& output) {
   io("count", output.count);
   io("tolerance", output.tolerance);
   io("scale", output.scale);
-  io("ends", output.ends);
+  io("elements", output.elements);
   io("hash", output.hash);
   io("sketch", output.sketch);
+  io("written_share", output.written_share);
 }
 
 void fields(auto& io, Row& row) {
@@ -159,11 +160,7 @@ class Writer {
 
   // An output's values keep every digit.
   static Json write(const decltype(OutputSummary::Sketch::sums)& sums) { return sums; }
-  static Json write(const decltype(OutputSummary::ends)& ends) {
-    Json array = Json::array();
-    for (const std::optional<double>& value : ends) array.push_back(value ? Json(*value) : Json());
-    return array;
-  }
+  static Json write(const decltype(OutputSummary::elements)& elements) { return elements; }
 
   static Json write(const Params& params) {
     Json object = Json::object();
@@ -232,6 +229,8 @@ class Reader {
 
   static void read(const Json& json, decltype(OutputSummary::Sketch::sums)& sums) { json.get_to(sums); }
 
+  static void read(const Json& json, decltype(OutputSummary::elements)& elements) { json.get_to(elements); }
+
   static void read(const Json& json, Params& params) {
     for (const auto& [name, value] : json.items())
       params[name] = value.is_string() ? value.get<std::string>() : value.dump();
@@ -239,7 +238,7 @@ class Reader {
 
   template <class T>
   static void read(const Json& json, std::optional<T>& value) {
-    if (!json.is_null()) read(json, value.emplace());
+    if (!json.is_null()) read(json, value.emplace(T{}));
   }
 
   template <class T>

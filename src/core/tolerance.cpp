@@ -14,7 +14,11 @@ namespace {
 // times.
 constexpr uint64_t kValleyOctaves = 6;
 constexpr uint64_t kValleyShare = 16;
-constexpr uint64_t kUnlikelyBits = 24;
+constexpr uint64_t kUnlikelyBits = 14;
+
+// It also ends before a cliff: empty octaves and then a crowded bin, as below a mask. No tail begins so.
+constexpr uint32_t kCliffOctaves = 3;
+constexpr uint64_t kCliffElements = 16;
 
 constexpr double kWidestScale = 4;  // times the magnitude that two thirds of a population stay below
 
@@ -49,6 +53,17 @@ double scale_of(const Histogram& bins, uint32_t first, uint32_t end) {
   return std::min(root_mean_square(bins, first, end, elements), kWidestScale * middle_of(typical));
 }
 
+// The end of the population whose largest elements so far, of `below` in all, are in `bin`. Zero if it goes
+// on.
+uint32_t end_after(const Histogram& bins, uint32_t bin, uint64_t below) {
+  uint32_t next = bin + 1;
+  while (next < kInfinityBin && bins[next] == 0) ++next;
+  if (next > bin + kCliffOctaves * kBinsPerOctave && bins[next] >= kCliffElements) return next;
+  const uint64_t octaves = std::max(kValleyOctaves, divide_up(kUnlikelyBits, below));
+  const uint32_t end = std::min<uint64_t>(bin + 1 + octaves * kBinsPerOctave, kInfinityBin);
+  return kValleyShare * count_in(bins, bin + 1, end) > below ? 0 : end;
+}
+
 // The smallest first. Zeros, infinities and NaNs belong to none.
 std::vector<Population> populations_of(const Histogram& bins) {
   std::vector<Population> populations;
@@ -57,22 +72,14 @@ std::vector<Population> populations_of(const Histogram& bins) {
   for (uint32_t bin = first; bin < kInfinityBin; ++bin) {
     if (bins[bin] == 0) continue;
     below += bins[bin];
-    const uint64_t octaves = std::max(kValleyOctaves, divide_up(kUnlikelyBits, below));
-    const uint32_t end = std::min<uint64_t>(bin + 1 + octaves * kBinsPerOctave, kInfinityBin);
-    if (kValleyShare * count_in(bins, bin + 1, end) > below) continue;
+    const uint32_t end = end_after(bins, bin, below);
+    if (end == 0) continue;
     populations.push_back({first, end, scale_of(bins, first, end)});
     first = end;
     bin = end - 1;
     below = 0;
   }
   return populations;
-}
-
-// Whether `small` looks like what rounding leaves where terms of the size of `large` cancel, as beside the
-// diagonal of a matrix times its inverse.
-bool is_rounding_noise(DType type, double small, double large) {
-  const double epsilon = type == DType::f64 ? 0x1p-52 : 0x1p-23;  // halves are summed as f32
-  return small < 128 * epsilon && small > large * epsilon / 128;
 }
 
 double smallest_normal(DType type) {
@@ -82,11 +89,7 @@ double smallest_normal(DType type) {
 }  // namespace
 
 Tolerance tolerance_for(DType type, const Histogram& magnitudes) {
-  std::vector<Population> populations = populations_of(magnitudes);
-  for (size_t i = populations.size(); i-- > 1;) {
-    if (is_rounding_noise(type, populations[i - 1].scale, populations[i].scale))
-      populations[i - 1].scale = populations[i].scale;
-  }
+  const std::vector<Population> populations = populations_of(magnitudes);
   const double of_all = root_mean_square(magnitudes, 1, kInfinityBin, count_in(magnitudes, 0, kBins));
   Tolerance tolerance{type};
   for (size_t i = 0; i < std::min<size_t>(populations.size(), Tolerance::kTiers); ++i)

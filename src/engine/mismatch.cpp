@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "core/dtype.hpp"
 #include "core/host_memory.hpp"
@@ -32,7 +33,8 @@ class Comparison {
     if (!offset) return "";
     if (!is_float(buffer_.type)) return describe(*offset / size_of(buffer_.type) * size_of(buffer_.type));
 
-    tolerance_ = tolerance_for(buffer_.type, memory_.magnitudes(expected_, buffer_.type));
+    const Histogram magnitudes = memory_.magnitudes(expected_, buffer_.type);
+    tolerance_ = tolerance_for(buffer_.type, magnitudes);
     tolerance_.absolute = variant.absolute_tolerance;
     if (variant.tolerance) offset = first_beyond(*variant.tolerance);
     if (!offset) return "";
@@ -40,7 +42,7 @@ class Comparison {
     // An element that is far off says more than an earlier one that is only rounded differently.
     const int loosest = size_of(buffer_.type) == 2 ? -1 : -3;
     if (const auto far_off = first_beyond(std::max(std::pow(10.0, loosest), variant.tolerance.value_or(0))))
-      return describe(*far_off);
+      return describe(*far_off) + hint_of_cancellation(variant.tolerance.value_or(0), magnitudes);
     return describe_near_miss(*offset / size_of(buffer_.type) * size_of(buffer_.type), loosest);
   }
 
@@ -87,6 +89,21 @@ class Comparison {
       return fmt::format("{} was not written, or builds on what was there: {}", place(offset), kRemedy);
     return fmt::format("{} was not written: expected {}, still the poison {}", place(offset),
                        shown(expected_, offset), shown(actual_, offset));
+  }
+
+  // Where terms cancel in a whole group of elements, nothing in the outputs tells how large the terms were.
+  std::string hint_of_cancellation(double relative, const Histogram& magnitudes) {
+    const auto has_elements_above = [&](double size) {
+      return std::reduce(magnitudes.begin() + bin_of(size), magnitudes.begin() + kInfinityBin) > 0;
+    };
+    for (int exponent = -20; exponent <= -4 && has_elements_above(std::pow(10.0, exponent + 4)); ++exponent) {
+      tolerance_.absolute = std::pow(10.0, exponent);
+      if (!first_beyond(relative))
+        return fmt::format(
+            R"(: if that is what rounding leaves of terms that cancel, "absolute_tolerance": 1e{} lets all of {} pass)",
+            exponent, buffer_.name);
+    }
+    return "";
   }
 
   // Every element is within 10^loosest.

@@ -100,18 +100,20 @@ std::set<Source> sources_of(const Config& config, const Device& device) {
   return sources;
 }
 
-// A point at which a variant does not compile costs its own row. One that compiles at none is a mistake.
-void require_each_variant_to_compile(const std::vector<Experiment>& plan) {
-  std::set<std::pair<std::string, std::string>> compiled;
+// A point at which a variant cannot be compiled or launched costs its own row. One that can at none is a
+// mistake.
+void require_each_variant_to_run(const std::vector<Experiment>& plan) {
+  std::set<std::pair<std::string, std::string>> runnable;
   for (const Experiment& experiment : plan) {
     for (const Variant& variant : experiment.variants) {
-      if (variant.compile_error.empty()) compiled.emplace(experiment.suite, variant.name);
+      if (variant.compile_error.empty() && variant.launch_error.empty())
+        runnable.emplace(experiment.suite, variant.name);
     }
   }
   for (const Experiment& experiment : plan) {
     for (const Variant& variant : experiment.variants) {
-      if (variant.selected && !compiled.contains({experiment.suite, variant.name}))
-        throw InputError(variant.compile_error);
+      if (variant.selected && !runnable.contains({experiment.suite, variant.name}))
+        throw InputError(variant.compile_error.empty() ? variant.launch_error : variant.compile_error);
     }
   }
 }
@@ -129,7 +131,7 @@ std::vector<Experiment> Planner::plan(const Device& device, const CheckFiles& ch
   if (check_headers) check_headers({headers.begin(), headers.end()});
   std::vector<Experiment> plan = make_plan(
       config_, {device, config_.settings.traced, [&](const Source& source) { return &compiled.at(source); }});
-  require_each_variant_to_compile(plan);
+  require_each_variant_to_run(plan);
   return plan;
 }
 

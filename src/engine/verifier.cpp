@@ -70,21 +70,27 @@ Verdict Verifier::check(const Variant& variant) {
 
 Verdict Verifier::launch_first(const Variant& variant) {
   Verdict verdict = launch(variant, 0, {.extent = variant.max_excess ? Extent::whole : Extent::usual});
-  const std::optional<Sample>& sample = verdict.execution.sample;
   // Only a whole launch can show that an element is never written.
-  if (verdict.status == Status::ok && sample && seems_to_leave_gaps(variant, *sample))
+  if (verdict.status == Status::ok && !seeming_gap(variant, verdict.execution.sample).empty())
     return launch(variant, 0, {.extent = Extent::generous});
   return verdict;
 }
 
-bool Verifier::seems_to_leave_gaps(const Variant& variant, const Sample& sample) const {
-  for (size_t i = 0; i < experiment_.buffers.size() && experiment_.is_own; ++i) {
+// An out buffer must be written whole, and an inout one about as much as the baseline writes it.
+std::string Verifier::seeming_gap(const Variant& variant, const std::optional<Sample>& sample) const {
+  for (size_t i = 0; i < experiment_.buffers.size() && experiment_.is_own && sample; ++i) {
     const Buffer& buffer = experiment_.buffers[i];
-    if (buffer.role == Role::out && is_compared(experiment_, variant, i) &&
-        sample.buffers[i].estimated_bytes < 0.95 * static_cast<double>(buffer.bytes()))
-      return true;
+    Sample::Written due{.estimated_bytes =
+                            buffer.role == Role::out ? static_cast<double>(buffer.bytes()) : 0};
+    if (buffer.role == Role::inout && baseline_sample_ && !baseline_sample_->buffers[i].final_parts.empty())
+      due = baseline_sample_->buffers[i];
+    const Sample::Written& written = sample->buffers[i];
+    if (is_compared(experiment_, variant, i) &&
+        written.estimated_bytes < (written.is_even && due.is_even ? 1 : 0.95) * due.estimated_bytes)
+      return fmt::format("it seems to leave {:.2g}% of {} unwritten, which --blocks all would settle",
+                         100 - 100 * written.estimated_bytes / due.estimated_bytes, buffer.name);
   }
-  return false;
+  return "";
 }
 
 Verdict Verifier::launch(const Variant& variant, int round, Needs needs) {
@@ -113,7 +119,7 @@ void Verifier::examine(const Variant& variant, Verdict& verdict) {
   const Work reference = variant.reference ? Work(*variant.reference) : experiment_.variants.front().work;
   const int rounds = rounds_for(experiment_, variant, sample.has_value());
   if (sample) return compare(variant, reference, {.like = &*sample}, rounds, verdict);
-  if (variant.reference || !is_baseline_sampled_)
+  if (variant.reference || !baseline_sample_)
     return compare(variant, reference, {.extent = Extent::whole}, rounds, verdict);
 
   // The reference is too big to run whole, but against itself the variant still shows what it leaves
@@ -149,13 +155,14 @@ void Verifier::compare(const Variant& variant, const Work& reference, Needs of_r
     note += outcome.elements > 0
                 ? ", whose outputs match"
                 : ", whose outputs are not final or not the reference's, so none was compared";
+  if (const std::string gap = seeming_gap(variant, sample); !gap.empty()) note += ", but " + gap;
   conclude(verdict, Status::unchecked, std::move(note));
   verdict.is_sampled = true;
 }
 
 void Verifier::judge_baseline(Verdict& verdict) {
   if (verdict.status != Status::ok && !verdict.is_sampled) return;
-  is_baseline_sampled_ = verdict.is_sampled;
+  baseline_sample_ = verdict.execution.sample;
   baseline_flaw_.clear();
   if (!experiment_.is_own || !needs_reference(experiment_, experiment_.variants.front())) return;
 

@@ -38,7 +38,7 @@ class Verifier {
   void compare(const Variant& variant, const Work& reference, Needs of_reference, int rounds,
                Verdict& verdict);
   void judge_baseline(Verdict& verdict);
-  bool seems_to_leave_gaps(const Variant& variant, const Sample& sample) const;
+  std::string seeming_gap(const Variant& variant, const std::optional<Sample>& sample) const;
   std::string damage() const;
   std::string lacking_reference(const Variant& variant) const;
   void reset_everything();
@@ -49,7 +49,7 @@ class Verifier {
   Workspace workspace_;
   Expectation expectation_;
   std::string baseline_flaw_;  // why the first variant is no reference
-  bool is_baseline_sampled_ = false;
+  std::optional<Sample> baseline_sample_;
 };
 
 }  // namespace gpumem

@@ -7,6 +7,7 @@
 
 #include "core/dtype.hpp"
 #include "core/text.hpp"
+#include "engine/mismatch.hpp"
 
 namespace gpumem {
 namespace {
@@ -15,7 +16,7 @@ constexpr const char* kOtherInputs = R"(give its inputs an "init" that it can wo
 
 enum class Content {
   mostly_nan,
-  unchanged,  // an inout buffer
+  unchanged,  // an inout buffer, within its tolerance
   blank,      // nothing but zeros, infinities and NaNs
   flat,       // many elements, all of one magnitude
   telling,
@@ -25,7 +26,11 @@ Content content_of(const Experiment& experiment, size_t index, Memory& memory, c
   const Buffer& buffer = experiment.buffers[index];
   if (buffer.expected) return Content::telling;
   const Region values = workspace.expected(index);
-  if (buffer.role == Role::inout && !workspace.first_change(index, values)) return Content::unchanged;
+  if (buffer.role == Role::inout) {
+    workspace.initialise(index);
+    if (mismatch(memory, buffer, experiment.variants.front(), workspace.region(index), values, {}).empty())
+      return Content::unchanged;
+  }
   const Histogram bins = memory.magnitudes(values, buffer.type);
   if (10 * bins[kNanBin] > 9 * buffer.count) return Content::mostly_nan;
   if (bins[0] + bins[kInfinityBin] + bins[kNanBin] == buffer.count) return Content::blank;
@@ -34,6 +39,13 @@ Content content_of(const Experiment& experiment, size_t index, Memory& memory, c
 
 bool is_random(const Buffer& buffer) {
   return !buffer.contents && (buffer.pattern.kind == Pattern::Kind::random || buffer.pattern.span > 1);
+}
+
+bool holds_results(const Experiment& experiment, size_t buffer) {
+  constexpr uint64_t kMostFlags = 32;
+  const std::vector<Use>& uses = experiment.variants.front().buffer_uses;
+  return is_float(experiment.buffers[buffer].type) && experiment.buffers[buffer].count > kMostFlags &&
+         buffer < uses.size() && uses[buffer].computes;
 }
 
 // Runs the reference once more, on other random inputs.
@@ -93,10 +105,20 @@ std::string weakness_in_outputs(const Experiment& experiment, Executor& executor
     return fmt::format(
         R"(all or nearly all of {} is NaN: {}, such as "1..9", as random floats lie between -1 and 1)",
         name_of(Content::mostly_nan), kOtherInputs);
-  if (outputs.contains(Content::telling) || outputs.empty()) return "";
+  // Beside an output that tells, a flag or a buffer that is cleared may be dull. An array of results may not.
+  if (outputs.contains(Content::telling)) {
+    for (auto& [content, buffers] : outputs) {
+      std::erase_if(buffers, [&](size_t i) {
+        return content == Content::telling || content == Content::flat || !holds_results(experiment, i);
+      });
+    }
+    std::erase_if(outputs, [](const auto& entry) { return entry.second.empty(); });
+  }
+  if (outputs.empty()) return "";
   if (outputs.size() == 1 && outputs.contains(Content::unchanged))
-    return fmt::format("it leaves {} as it was: check its arguments and its grid, or {}",
-                       name_of(Content::unchanged), kOtherInputs);
+    return fmt::format("it leaves {} as it was: check its {}arguments and its grid, or {}",
+                       name_of(Content::unchanged), reference.tolerance ? "tolerance, its " : "",
+                       kOtherInputs);
   if (!reads_anything) return "";  // it only fills
   if (outputs.contains(Content::flat) &&
       (!reads_random_values ||

@@ -20,11 +20,16 @@ namespace {
 
 constexpr std::array kInterrupts{SIGINT, SIGTERM};
 
+// Batch systems warn of a limit with the last three. One that is ignored, as SIGHUP is under nohup, stays so.
+constexpr std::array kOtherInterrupts{SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU};
+
 volatile std::sig_atomic_t received_signal = 0;
 
 void handle_interrupts(void (*handler)(int)) {
   for (const int signal : kInterrupts) std::signal(signal, handler);
-  if (std::signal(SIGHUP, handler) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // as under nohup
+  for (const int signal : kOtherInterrupts) {
+    if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
 }
 
 int checked(int result, const char* call) {

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "core/units.hpp"
+
 namespace gpumem::model {
 namespace {
 
@@ -53,7 +55,10 @@ Cost bypassing_copy_cost(const Request& global, const Request& shared) {
   const int count = wavefronts_of(global, shared);
   if (count * kSlots == static_cast<uint64_t>(std::popcount(global.active)))
     return {count, count};  // all are full
-  return {.count = count, .ideal = std::min(count, wavefronts_of(global, global))};
+  // Lanes on one bank cost time even where a scattered source has already cost a wavefront for each.
+  const int fewest = static_cast<int>(divide_up(std::popcount(global.active), kSlots));
+  const int without_conflicts = std::max(fewest, count - cost_of(shared).excess());
+  return {.count = count, .ideal = std::min({count, without_conflicts, wavefronts_of(global, global)})};
 }
 
 }  // namespace gpumem::model

@@ -8,7 +8,7 @@
 namespace gpumem::model {
 
 // The wavefronts of copying 16 bytes a lane from `global` to `shared`, which have the same active lanes. The
-// ideal is what they would be if shared memory were laid out as the source is.
+// ideal is what they would be if shared memory were laid out as the source is, and free of bank conflicts.
 Cost bypassing_copy_cost(const Request& global, const Request& shared);
 
 }  // namespace gpumem::model

@@ -37,7 +37,8 @@ class Analysis {
   }
 
  private:
-  static constexpr size_t kLastMark = 63;  // which all further pointers share
+  static constexpr size_t kLastMark = 62;           // which all further pointers share
+  static constexpr Marks kLoaded = Marks{1} << 63;  // on data, and what is computed from it
 
   Marks mark_of(Use* use) {
     const size_t index = marks_.try_emplace(use, std::min(marks_.size(), kLastMark)).first->second;
@@ -83,7 +84,8 @@ class Analysis {
     if (!is_load(statement)) return is_one_of(statement, {"setp", "atom"}) ? 0 : inputs;
     const Operand& address = statement.operands.back();
     const std::optional<size_t> parameter = parameter_in(address);
-    if (!parameter || address.variable->bytes < sizeof(Address)) return 0;
+    if (!parameter) return kLoaded;
+    if (address.variable->bytes < sizeof(Address)) return 0;
     const uint64_t offset = address.value + item * statement.find(type_named).value_or(Type{}).bytes();
     return mark_of(&result_.pointers[{*parameter, offset / sizeof(Address) * sizeof(Address)}]);
   }
@@ -99,7 +101,10 @@ class Analysis {
                          std::bind_front(&Analysis::marks_of_result, this));
     for (const Statement& statement : body.statements) {
       for (size_t i = 0; i < statement.operands.size(); ++i) {
-        add(pointers.of(statement.operands[i]), use_by(statement, i));
+        Use use = use_by(statement, i);
+        use.computes =
+            statement.opcode == "st" && i == 0 && (pointers.of(statement.operands.back()) & kLoaded) != 0;
+        add(pointers.of(statement.operands[i]), use);
         const std::optional<size_t> parameter = parameter_in(statement.operands[i]);
         if (parameter && !is_load(statement)) result_.pointers[{*parameter, MemoryUse::kAnyOffset}] = kAnyUse;
       }

@@ -145,8 +145,9 @@ class Tracer::Run {
     try {
       block.run(index, weight, options_.instruction_budget);
     } catch (const BudgetSpent& spent) {
-      const bool may_wait =
-          block.global_shadow.has_read_signals() && (block.program.has_fences || block.program.has_atomics);
+      const bool follows_a_gap = blocks_run_ <= index;
+      const bool may_wait = block.global_shadow.has_read_signals() &&
+                            (block.program.has_fences || block.program.has_atomics || follows_a_gap);
       if (!may_wait || blocks_run_ == sample_.grid.volume())
         throw Failure(fmt::format("{}; --budget allows more", spent.what()));
       throw Unsupported(

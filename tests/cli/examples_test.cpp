@@ -56,7 +56,7 @@ class Gate : public ::testing::Test {
     git("git add c.json && git commit -qm stride");
   }
 
-  Outcome gate() { return shell(folder, "bash gate.sh c.json gpumem trace"); }
+  Outcome gate() { return shell(folder, R"(bash gate.sh "$PWD/c.json" gpumem trace)"); }
 
   Scratch folder;
 };

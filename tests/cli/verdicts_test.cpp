@@ -26,12 +26,14 @@ TEST(Verdicts, OfHandOversThroughGlobalMemory) {
 TEST(Verdicts, OfOutputsOnManyScalesAndReferencesThatProveNothing) {
   const Report report = expect_named_outcomes("trace", "values");
   EXPECT_THAT(report.row("unproven_idle").note, HasSubstr("it leaves data as it was"));
+  EXPECT_THAT(report.row("any_reordered").note, HasSubstr(R"("absolute_tolerance": 1e-6 lets all)"));
   EXPECT_THAT(report.row("buggy_min").note, HasSubstr("needs the role inout"));
 }
 
 TEST(Verdicts, OfWhatOnlyTheCardsOwnRulesDecide) {
   const Report report = expect_named_outcomes("trace", "machine");
   EXPECT_THAT(report.row("buggy_bulk").note, HasSubstr("no fence.proxy.async"));
+  EXPECT_TRUE(report.row("buggy_bulk").traffic.global_load_sectors);
   EXPECT_THAT(report.row("buggy_unguarded").note, HasSubstr("outside its mask"));
   EXPECT_THAT(report.row("invalid_registers").note, HasSubstr("registers allow"));
   EXPECT_THAT(report.row("right_waived").note, HasSubstr("allow_races lets this pass"));
@@ -47,7 +49,21 @@ TEST(Verdicts, ARowsTroubleIsItsOwn) {
   EXPECT_TRUE(report.row("right_spiller").has(Flag::spills));
   EXPECT_FALSE(report.row("right_stmatrix").has(Flag::spills));
   EXPECT_THAT(report.row("any_tile").note, HasSubstr("the tile is smaller than a block"));
+  EXPECT_EQ(report.count(Status::failed), 1);
+  EXPECT_THAT(report.row("any_block").note, HasSubstr("past CUDA's limit of 1024"));
   EXPECT_EQ(report.rows.back().status, Status::ok);  // the same variant at the next point
+}
+
+TEST(Verdicts, OfGridsThatAreSampled) {
+  const Report report = expect_named_outcomes("trace", "sampled");
+  EXPECT_TRUE(report.row("in_place", "any").has(Flag::sampled));
+  EXPECT_EQ(report.row("any_relay").status, Status::ok);
+
+  const Report few = expect_named_outcomes(
+      "trace", "sampled",
+      {"--blocks", "8", "--budget", "100000", "--variant", "any_odd", "--variant", "any_relay"});
+  EXPECT_THAT(few.row("any_odd").note, HasSubstr("it seems to leave 0.78% of out unwritten"));
+  EXPECT_THAT(few.row("any_relay").note, HasSubstr("may be waiting for another block"));
 }
 
 }  // namespace

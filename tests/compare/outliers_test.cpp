@@ -57,6 +57,8 @@ TEST_F(Outliers, SlowCardsAreNamedEvenWhereTheyAreTheMajority) {
   EXPECT_THAT(named(), ElementsAre("1", "n0", "n2"));
   nodes = {{1.2}, {1}, {1.2}, {1.21}, {1.01}, {1.2}};
   EXPECT_THAT(named(), ElementsAre("1", "n0", "n2", "n3", "n5"));
+  nodes = {{1.4}, {1.4}, {1.4}, {1.4}, {1}};
+  EXPECT_THAT(named(), ElementsAre("1", "n0", "n1", "n2", "n3"));
 }
 
 TEST_F(Outliers, OneSlowCardAmongEightIsNamedWithItsRows) {

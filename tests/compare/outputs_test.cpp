@@ -72,6 +72,28 @@ TEST_F(ChangedOutputs, RoundingIsAChangeOnlyWithoutATolerance) {
   expect(1, "1 changed");
 }
 
+TEST_F(ChangedOutputs, ASampleSeesBeyondTheEndsOfAnArray) {
+  folder.write("k.cu", R"(
+    __global__ void sums(float* out, const float* in, int gap) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      out[i] = i < 4 || i >= 4092 ? 0 : in[i] + in[i + gap];
+    })");
+  trace("old", "1", "--blocks 4");
+  trace("new", "0", "--blocks 6");
+  expect(1, "1 changed");
+}
+
+TEST_F(ChangedOutputs, ASampleThatWritesLessIsNotCalledFaster) {
+  folder.write("k.cu", R"(
+    __global__ void sums(float* out, const float* in, int end) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < end) out[i] = in[i];
+    })");
+  trace("old", "4096", "--blocks 8");
+  trace("new", "2048", "--blocks 8");
+  expect(1, "it may be doing less work");
+}
+
 TEST_F(ChangedOutputs, CrossingTheSamplingThresholdBreaksNothing) {
   trace("old", "0, 1, 16, -1");
   trace("new", "0, 1, 16, -1", "--blocks 4");

@@ -91,7 +91,7 @@ TEST(Supervisor, ALibraryCallThatNeverEndsFailsItsOwnRowOnly) {
 }
 
 TEST(Supervisor, AnInterruptKeepsTheRowsAlreadyMeasured) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     std::signal(signal, SIG_DFL);  // the tests may run under nohup
     const InterruptGuard guard;
     const auto interrupt = [signal](const auto&) {

@@ -27,7 +27,8 @@ TEST_F(Verdicts, ARowsTroubleIsItsOwn) {
   const Report report = expect_named_outcomes("run", "troubles", {"--counters"});
   EXPECT_THAT(report.row("any_newer_target").note, HasSubstr("its PTX is for sm_100a"));
   EXPECT_EQ(report.row("any_tile").status, Status::failed);
-  EXPECT_TRUE(report.rows.back().speedup);
+  EXPECT_EQ(report.count(Status::failed), 1);
+  EXPECT_EQ(report.rows.back().status, Status::ok);
   if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;
   EXPECT_EQ(report.row("right_stmatrix").traffic.shared_store_wavefronts, 512U);
 }

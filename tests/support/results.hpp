@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Report {
   // The first row of that variant. Throws if there is none.
   const Row& row(const std::string& variant) const;
   const Row& row(const std::string& suite, const std::string& variant) const;
+
+  ptrdiff_t count(Status wanted) const { return std::ranges::count(rows, wanted, &Row::status); }
 };
 
 // Runs gpumem with `--json -` added, and reads the rows back.

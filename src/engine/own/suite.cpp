@@ -148,7 +148,8 @@ Variant read_variant(const Entry& entry, const Point& point, const std::vector<B
                 .block = read_dimensions(entry.at("block"), point),
                 .args = read_arguments(entry.at("args"), point, buffers, entry.kernel(), kernel)};
   if (const auto bytes = entry.find("shared_bytes")) launch.shared_bytes = point.integer(*bytes, 0, kGiB);
-  if (const std::string why = launch.beyond_limits(); !why.empty()) point.fail(entry.own, why);
+  if (const std::string why = launch.beyond_limits(); !why.empty())
+    variant.launch_error = entry.own.where() + ": " + why;
   variant.work = std::move(launch);
   if (kernel != nullptr) adopt(*kernel, variant, buffers.size(), device);
 

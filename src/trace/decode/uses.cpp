@@ -1,5 +1,7 @@
 #include "trace/decode/uses.hpp"
 
+#include <ranges>
+
 #include "ptx/effects.hpp"
 
 namespace gpumem::trace {
@@ -13,14 +15,14 @@ bool can_take_half_a_register(const ptx::Statement& statement) {
 
 // Backwards, so that a statement's result has been settled before its inputs.
 void find_values_that_are_used(const LinkedFunction& function, std::vector<Uses>& uses) {
-  for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
-    for (auto statement = block->rbegin(); statement != block->rend(); ++statement) {
-      const ptx::Operand* result = result_operand(*statement);
-      const bool passes_on = is_one_of(*statement, {"and", "cvt", "mov"}) && result != nullptr &&
+  for (const BasicBlock& block : std::views::reverse(function.blocks)) {
+    for (const ptx::Statement& statement : std::views::reverse(block)) {
+      const ptx::Operand* result = result_operand(statement);
+      const bool passes_on = is_one_of(statement, {"and", "cvt", "mov"}) && result != nullptr &&
                              result->kind == ptx::Operand::Kind::reg && uses[result->index].writes == 1 &&
                              uses[result->index].is_only_compared;
-      if (statement->opcode == "setp" || passes_on) continue;
-      for_each_input(*statement, [&](const ptx::Operand& input) {
+      if (statement.opcode == "setp" || passes_on) continue;
+      for_each_input(statement, [&](const ptx::Operand& input) {
         if (input.kind == ptx::Operand::Kind::reg) uses[input.index].is_only_compared = false;
       });
     }

@@ -58,12 +58,25 @@ bool GlobalShadow::precedes(Mark earlier, const Actor& actor) const {
                              : block.published);
 }
 
+// A signal is no part of what it hands over, but a thread that has read it follows it.
+bool GlobalShadow::has_seen(Mark earlier, Mark latest_load, const Actor& actor) const {
+  return !is_load(earlier.op) && is_strong(earlier.op) && latest_load.op == GlobalOp::strong_load &&
+         latest_load.time >= std::max(earlier.time, blocks_.back().start) && precedes(latest_load, actor) &&
+         !is_strong(actor.mark.op);
+}
+
+bool GlobalShadow::follows_a_fence(Mark mark) const {
+  if (mark.time >= blocks_.back().start) return (fenced_warps_ & bit(mark.thread / kLanes)) != 0;
+  const BlockRecord& block = block_of(mark);
+  return block.published > 0 || !block.published_more.empty();
+}
+
 // Whether the outcome could depend on which of two unordered accesses comes first.
 bool GlobalShadow::conflicts(Mark earlier, Mark now) const {
   if (is_strong(earlier.op) && is_strong(now.op)) {
-    // Volatile stores are signals in a program that fences, and lost updates in one that does not.
+    // Volatile stores are signals after a fence, and lost updates without one.
     return earlier.op == GlobalOp::volatile_store && now.op == earlier.op && now.changed &&
-           !block_.program.has_fences;
+           !follows_a_fence(earlier);
   }
   if (!is_load(earlier.op) && !is_load(now.op)) return now.changed;
   const auto [load, write] = is_load(now.op) ? std::pair(now, earlier) : std::pair(earlier, now);
@@ -100,7 +113,9 @@ void GlobalShadow::check(const Page& page, size_t cell, Address address, Actor& 
     if (plane >= stores && earlier.time < blocks_.back().start)
       actor.latest_signal = std::max(actor.latest_signal, earlier.time);
     if (reads && is_echoed && !is_atomic(earlier.op)) continue;
-    if (conflicts(earlier, actor.mark) && !precedes(earlier, actor)) race(actor, address, earlier);
+    if (conflicts(earlier, actor.mark) && !precedes(earlier, actor) &&
+        !has_seen(earlier, page.mark(loads, cell), actor))
+      race(actor, address, earlier);
   }
 }
 
@@ -231,19 +246,27 @@ void GlobalShadow::publish() {
 
 // What is updated atomically, or may be handed to a block that did not run, is not final.
 Sample::Written GlobalShadow::written_in(Region buffer) const {
+  const auto add = [](std::vector<Region>& parts, Region part) {
+    if (parts.empty() || parts.back().end() != part.address) parts.push_back({part.address, 0});
+    parts.back().bytes += part.bytes;
+  };
   Sample::Written written;
-  std::vector<Region>& parts = written.final_parts;
+  std::vector<uint64_t> by_block(blocks_.size());
   for (const auto& [start, page] : history_.pages_in(buffer)) {
     for (size_t cell = 0; cell < AccessHistory::kPageBytes / page->cell_bytes; ++cell) {
       const Mark store = page->mark(stores, cell), atomic = page->mark(atomics, cell);
       if (store.time == 0 && atomic.time == 0) continue;
-      written.estimated_bytes +=
-          static_cast<double>(page->cell_bytes * block_of(store.time != 0 ? store : atomic).weight);
+      const BlockRecord& block = block_of(store.time != 0 ? store : atomic);
+      by_block[&block - blocks_.data()] += page->cell_bytes;
       if (atomic.time != 0 || has_handed_over_) continue;
-      const Address offset = start - buffer.address + cell * page->cell_bytes;
-      if (parts.empty() || parts.back().end() != offset) parts.push_back({offset, 0});
-      parts.back().bytes += page->cell_bytes;
+      const Region part{start - buffer.address + cell * page->cell_bytes, page->cell_bytes};
+      add(written.final_parts, part);
+      if (&block == &blocks_.front() || &block == &blocks_.back()) add(written.of_end_blocks, part);
     }
+  }
+  for (size_t i = 0; i < blocks_.size(); ++i) {
+    written.estimated_bytes += static_cast<double>(by_block[i] * blocks_[i].weight);
+    if (i + 1 < blocks_.size() && by_block[i] != by_block[0]) written.is_even = false;
   }
   return written;
 }

@@ -54,6 +54,8 @@ class GlobalShadow {
 
   const BlockRecord& block_of(Mark mark) const;
   bool precedes(Mark earlier, const Actor& actor) const;
+  bool has_seen(Mark earlier, Mark latest_load, const Actor& actor) const;
+  bool follows_a_fence(Mark mark) const;
   bool conflicts(Mark earlier, Mark now) const;
   void access(Actor& actor, const Targets& targets, Region part, const PerLane<std::byte*>* values);
   template <uint64_t kBytes>

@@ -82,8 +82,33 @@ bool Shadow::is_harmless(LineId read, Manner write) const {
          (write == Manner::monotone && block_.program.lines[read].is_test);
 }
 
+void Shadow::check_hidden(uint64_t offset, const Actor& actor, std::string_view does) {
+  const auto [stamp, manner] = hidden_[offset / kWord];
+  if (ordering_.precedes(stamp, actor.stamp.agent) || is_harmless(actor.stamp.line, manner)) return;
+  if (!is_atomic(manner) || !is_atomic(actor.manner)) race(actor, does, offset, stamp, "wrote");
+}
+
+// An atomic does not race with the write that it replaces, but what follows it may: another warp's atomic
+// with the store that zeroed a sum, or this thread's read with another warp's atomic. False if none is left
+// to.
+bool Shadow::hide_write(const Cell& cell, uint64_t offset, const Actor& atomic) {
+  const auto hazard = [&](Write write) {
+    const Ordering::Common common = ordering_.common();
+    if (!common.is_of_this_block(write.stamp) || common.knows(write.stamp)) return 0;
+    if (!is_atomic(write.manner)) return 3;
+    if (atomic.manner == Manner::ticket || atomic.manner == Manner::compare_and_swap) return 0;
+    return (write.stamp.agent ^ atomic.stamp.agent) >= kLanes ? 2 : 1;
+  };
+  hidden_.resize(words_.size());
+  Write& hidden = hidden_[offset / kWord];
+  if (const Write latest{cell.write, cell.manner}; !cell.hides_a_write || hazard(latest) >= hazard(hidden))
+    hidden = latest;
+  return hazard(hidden) > 0;
+}
+
 void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
   const int thread = reader.stamp.agent;
+  if (cell.hides_a_write) check_hidden(offset, reader, "reads");
   if (ordering_.precedes(cell.write, thread) || is_harmless(reader.stamp.line, cell.manner) ||
       (is_atomic(cell.manner) && is_atomic(reader.manner))) {
     return;
@@ -166,6 +191,7 @@ Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLa
     for (Cell& cell : cells) {
       cell.write = {stamp.time, static_cast<uint16_t>(first_thread + lane), stamp.line};
       cell.manner = manner;
+      cell.hides_a_write = false;
     }
     std::memcpy(targets.host[lane], values[lane], kWords * kWord);
   }
@@ -187,11 +213,11 @@ bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
     if (acquires)
       ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
     for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
-      if (manner != Manner::plain && block_.shared_doubts.any())
+      if (manner == Manner::asynchronous && block_.shared_doubts.any())
         report(block_, block_.shared_doubts.at(at.address));
       if (!common.is_of_this_block(cell.write)) {
         met_unwritten = true;
-        if (manner != Manner::plain)
+        if (manner == Manner::asynchronous)
           report(block_, {Origin::Kind::unwritten, reader.stamp.line, reader.stamp.agent,
                           static_cast<uint32_t>(at.address)});
       } else if (!common.knows(cell.write)) {
@@ -209,7 +235,8 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
   const auto unordered = [&](Stamp other) {
     return !ordering_.precedes(other, thread) && ordering_.common().is_of_this_block(other);
   };
-  if (!cell.echoed && !unordered(cell.write) && !unordered(cell.read) && !unordered(cell.earlier_read))
+  if (!cell.echoed && !cell.hides_a_write && !unordered(cell.write) && !unordered(cell.read) &&
+      !unordered(cell.earlier_read))
     return true;
 
   const bool changes = !ordering_.common().is_of_this_block(cell.write) ||
@@ -223,6 +250,7 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
     race(writer, "writes", region.address, cell.write, "wrote");
   }
   if (!changes) return true;
+  if (cell.hides_a_write) check_hidden(region.address, writer, "writes");
   if (cell.echoed) {
     for (const auto& [agent, echo] : echoes_[&cell]) {
       if (unordered(echo)) race(writer, "writes", region.address, echo, "wrote");
@@ -255,7 +283,11 @@ void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
     for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
       const std::byte* value = values[lane] + (at.address - start);
       if (cell.logged >= ordering_.last_barrier()) replay_log();
-      if (check_write(cell, at, value, writer)) cell = {.write = writer.stamp, .manner = manner};
+      if (check_write(cell, at, value, writer)) {
+        const bool hides =
+            is_atomic(manner) && at.bytes == kWord && !cell.echoed && hide_write(cell, at.address, writer);
+        cell = {.write = writer.stamp, .manner = manner, .hides_a_write = hides};
+      }
       std::byte* to = targets.host[lane] + (at.address - start);
       if (at.bytes == kWord) {
         std::memcpy(to, value, kWord);
@@ -297,10 +329,12 @@ void Shadow::require_proxy_fence(const Warp& warp, int lane, Region region) {
     if (cell.manner == Manner::asynchronous || !ordering_.common().is_of_this_block(write) ||
         (write.agent < fenced_.size() && write.time < fenced_[write.agent]))
       return;
-    throw Defect(warp.describe(
-        lane, fmt::format("copies {} in bulk, which {} wrote at {} with no fence.proxy.async in between",
-                          block_.memory.describe_shared(at.address), block_.thread_name(write.agent),
-                          block_.program.lines[write.line].name())));
+    block_.findings.add_undefined_value([&] {
+      return warp.describe(
+          lane, fmt::format("copies {} in bulk, which {} wrote at {} with no fence.proxy.async in between",
+                            block_.memory.describe_shared(at.address), block_.thread_name(write.agent),
+                            block_.program.lines[write.line].name()));
+    });
   });
 }
 

@@ -16,6 +16,7 @@ class Block;
 enum class Manner : uint8_t {
   plain,
   atomic,
+  ticket,    // as atomic, and its result tells its thread of all earlier ones
   monotone,  // as atomic, and a load that only tests its value first is no race: min, max, and, or, exch
   compare_and_swap,  // as atomic, and the plain read with which its loop starts is no race either
   asynchronous,      // in flight until settle()
@@ -28,7 +29,7 @@ class Shadow {
   void start_block();
 
   // Each acts on the lanes whose target is in shared memory, and adds any race to the block's findings.
-  // A plain read gives true if it may have met an undefined value; any other reports that at once.
+  // A read gives true if it may have met an undefined value; an asynchronous one reports that at once.
   bool read(const Warp& warp, const Targets& targets, Region part, Manner manner);
   void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
              Manner manner);  // also stores the values
@@ -41,7 +42,7 @@ class Shadow {
   // The copy engine sees an ordinary store only after fence.proxy.async, by its thread or by one that follows
   // it.
   void fence_proxy(const Warp& warp) { ordering_.release_all(warp.index, warp.active, fenced_); }
-  void require_proxy_fence(const Warp& warp, int lane, Region region);  // throws Defect
+  void require_proxy_fence(const Warp& warp, int lane, Region region);
 
  private:
   // A word, or one byte of a word that is accessed in parts.
@@ -53,6 +54,12 @@ class Shadow {
     Manner manner = Manner::plain;  // of the write
     bool split = false;             // the cells of its bytes speak for it
     bool echoed = false;            // see echoes_
+    bool hides_a_write = false;     // see hidden_
+  };
+
+  struct Write {
+    Stamp stamp;
+    Manner manner = Manner::plain;
   };
 
   // A request whose reads are not yet in their cells. Most never get there: a barrier comes before any write.
@@ -87,6 +94,8 @@ class Shadow {
   void check_read(const Cell& cell, uint64_t offset, const Actor& reader);
   void note_read(Cell& cell, Stamp stamp) const;
   bool check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer);
+  void check_hidden(uint64_t offset, const Actor& actor, std::string_view does);
+  bool hide_write(const Cell& cell, uint64_t offset, const Actor& atomic);
   bool is_harmless(LineId read, Manner write) const;
   void race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
             std::string_view did) const;
@@ -96,7 +105,8 @@ class Shadow {
   std::vector<Cell> words_, bytes_;
   std::vector<LoggedRead> log_;
   std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value
-  View fenced_;  // the stores that a proxy fence has followed
+  std::vector<Write> hidden_;  // by word: of the writes that atomics have replaced, the likeliest to race
+  View fenced_;                // the stores that a proxy fence has followed
 };
 
 }  // namespace gpumem::trace

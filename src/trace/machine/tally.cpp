@@ -65,7 +65,7 @@ void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset,
 }
 
 void Tally::count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets) {
-  if (sources.global == 0 || weight == 0) return;
+  if (weight == 0) return;
   const Shape shape{model::Space::shared, model::Op::store, model::kWidestLane, sources.global};
   const Address shift = -reinterpret_cast<Address>(warp.block.memory.shared());
   add(warp, shape.space, Kind::async_copy,

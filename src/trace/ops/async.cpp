@@ -174,12 +174,11 @@ void copy_to_shared(Decoder& d, size_t operands) {
     block.tally.count(warp, sources, model::Space::global, sources.global, model::Op::load, {0, to.bytes});
 
     const Targets targets = block.memory.locate(warp, to, warp.active);
-    if (bypasses_l1) {
-      block.tally.count_bypassing_copy(warp, sources, targets);
-    } else {
-      block.tally.count(warp, targets, model::Space::shared, targets.shared, model::Op::store, {0, to.bytes},
-                        Tally::Kind::async_copy);
-    }
+    const Mask bypassing =
+        bypasses_l1 ? sources.global : 0;  // a lane that only fills with zeros reads no line
+    if (bypassing != 0) block.tally.count_bypassing_copy(warp, sources, targets);
+    block.tally.count(warp, targets, model::Space::shared, targets.shared & ~bypassing, model::Op::store,
+                      {0, to.bytes}, Tally::Kind::async_copy);
     block.shadow.write(warp, targets, to.bytes, values, Manner::asynchronous);
     for (const int lane : LanesOf{warp.active})
       block.copies.add(warp.thread(lane), shared_region(warp, targets, lane, to.bytes));

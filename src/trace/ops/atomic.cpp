@@ -64,55 +64,82 @@ std::pair<Manner, GlobalOp> manners_of(Decoder& d) {
   if (d.has("cas")) return {Manner::compare_and_swap, GlobalOp::compare_and_swap};
   if (d.has("min") || d.has("max") || d.has("and") || d.has("or") || d.has("exch"))
     return {Manner::monotone, GlobalOp::monotone};
-  return {Manner::atomic, d.is_result_used() ? GlobalOp::ticket : GlobalOp::atomic};
+  if (d.is_result_used()) return {Manner::ticket, GlobalOp::ticket};
+  return {Manner::atomic, GlobalOp::atomic};
 }
 
-template <bool kHasResult>
-void atomic(Decoder& d) {
+struct Atomic {
+  Type type;
+  Access access;
+  Reg result, operand, replacement;
+  Combine in_shared, in_global;  // null for an exchange, conditional or not
+  bool compares;
+  Manner manner;
+  GlobalOp op;
+
+  // False if it leaves memory as it was.
+  bool apply(Warp& warp, const Targets& target, int lane) const {
+    uint64_t old = 0;
+    std::memcpy(&old, target.host[lane], access.bytes);
+    const uint64_t given = value_of(warp[operand], lane, type);
+    const Combine combine = target.shared != 0 ? in_shared : in_global;
+    uint64_t now = combine != nullptr ? combine(type, old, given) : value_of(warp[replacement], lane, type);
+    warp[result].set(lane, old);
+    warp.doubts.set(warp, result, lane, {});
+    const bool is_in_doubt =
+        target.shared != 0 && warp.block.shadow.read(warp, target, {0, access.bytes}, manner);
+    if (is_in_doubt) warp.doubts.check_load(warp, result, lane, target.host[lane], access.bytes);
+    if (compares && old != given) {
+      if (target.watched != 0)
+        warp.block.global_shadow.read(warp, target, {0, access.bytes}, GlobalOp::strong_load);
+      return false;
+    }
+    PerLane<std::byte*> values;
+    values[lane] = reinterpret_cast<std::byte*>(&now);
+    store(warp, target, bit(lane), access.bytes, values, manner, op);
+    if (is_in_doubt && (compares || combine != nullptr)) {
+      const Address offset = target.host[lane] - warp.block.memory.shared();
+      warp.block.shared_doubts.set({offset, access.bytes}, warp.doubts.of(result)[lane]);
+    }
+    return compares || now != old;
+  }
+};
+
+Atomic take_atomic(Decoder& d, size_t address) {
+  Atomic atomic{.type = d.take_type(), .compares = d.take("cas")};
+  std::tie(atomic.manner, atomic.op) = manners_of(d);
+  if (!atomic.compares && !d.take("exch")) {
+    atomic.in_shared = take_combination(d, atomic.type);
+    atomic.in_global = atomic.type.element == DType::f32 ? add_f32_flushing : atomic.in_shared;
+  }
+  atomic.result = address > 0 ? d.result() : d.temporary();
+  atomic.access = d.access(address, d.take_space(), atomic.type.bytes(), true);
+  atomic.operand = d.source(address + 1, atomic.type);
+  atomic.replacement = atomic.compares ? d.source(address + 2, atomic.type) : atomic.operand;
+  return atomic;
+}
+
+template <size_t kAddressOperand>
+void decode_atomic(Decoder& d) {
   d.note_atomic();
   if (d.has("acquire")) d.note_fence();
   if (d.has("release") || d.has("acq_rel")) emit_fence(d);
   take_hints(d);
   d.ignore({"noftz"});
-  const Type type = d.take_type();
-  const bool compares = d.take("cas");
-  const bool exchanges = d.take("exch");
-  const Combine combine = compares || exchanges ? nullptr : take_combination(d, type);
-  const size_t first = kHasResult ? 1 : 0;
-  const Reg result = kHasResult ? d.result() : d.temporary();
-  const Access access = d.access(first, d.take_space(), type.bytes(), true);
-  const Reg operand = d.source(first + 1, type);
-  const Reg replacement = compares ? d.source(first + 2, type) : operand;
-  const Combine in_global = combine != nullptr && type.element == DType::f32 ? add_f32_flushing : combine;
-
-  d.emit([=, manners = manners_of(d), request = SharedRequest(d, type, first)](Warp& warp) {
-    const Targets all = warp.block.memory.locate(warp, access, warp.active);
-    if (all.shared != 0) request.count(warp, all, access.bytes);
+  const Atomic atomic = take_atomic(d, kAddressOperand);
+  d.emit([atomic, request = SharedRequest(d, atomic.type, kAddressOperand)](Warp& warp) {
+    const Targets all = warp.block.memory.locate(warp, atomic.access, warp.active);
+    if (all.shared != 0) request.count(warp, all, atomic.access.bytes);
     Targets one = all;
-    const Staging staging;
     bool succeeded = false;
     for (const int lane : LanesOf{warp.active}) {
       one.shared = all.shared & bit(lane);
       one.watched = all.watched & bit(lane);
-      uint64_t old = 0;
-      std::memcpy(&old, all.host[lane], access.bytes);
-      const uint64_t given = value_of(warp[operand], lane, type);
-      const uint64_t now = combine != nullptr ? (one.shared != 0 ? combine : in_global)(type, old, given)
-                                              : value_of(warp[replacement], lane, type);
-      warp[result].set(lane, old);
-      if (one.shared != 0) warp.block.shadow.read(warp, one, {0, access.bytes}, manners.first);
-      if (compares && old != given) {
-        if (one.watched != 0)
-          warp.block.global_shadow.read(warp, one, {0, access.bytes}, GlobalOp::strong_load);
-        continue;
-      }
-      std::memcpy(staging.values[lane], &now, sizeof now);
-      store(warp, one, bit(lane), access.bytes, staging.values, manners.first, manners.second);
-      succeeded |= compares || now != old;
+      succeeded |= atomic.apply(warp, one, lane);
     }
     if (succeeded) return warp.stop_polling();
     warp.poll(reinterpret_cast<Address>(all.host[first_lane(warp.active)]),
-              combine == nullptr ? kPatienceWithLocks : kPatienceWithLoads);
+              atomic.in_shared == nullptr ? kPatienceWithLocks : kPatienceWithLoads);
   });
 }
 
@@ -132,6 +159,6 @@ Combine take_combination(Decoder& d, Type type) {
   });
 }
 
-Opcodes atomic_opcodes() { return {{"atom", atomic<true>}, {"red", atomic<false>}}; }
+Opcodes atomic_opcodes() { return {{"atom", decode_atomic<1>}, {"red", decode_atomic<0>}}; }
 
 }  // namespace gpumem::trace

@@ -117,8 +117,7 @@ void reduce(Decoder& d) {
     Mask summed = 0;
     uint32_t total = 0;
     for (const int lane : LanesOf{warp.active}) {
-      if (const Mask named = members.of(warp, lane, meeting) | bit(lane);
-          named != std::exchange(summed, named)) {
+      if (const Mask named = members.of(warp, lane, meeting); named != std::exchange(summed, named)) {
         total = warp.offered.low[lane];
         for (const int other : LanesOf{named & ~bit(lane)})
           total = combine(type, total, warp.offered.low[other]);
@@ -152,7 +151,11 @@ void active_mask(Decoder& d) {
 void emit_meeting(Decoder& d, Reg members, Reg value, Sequel sequel) {
   d.emit([members, value, sequel = std::move(sequel)](Warp& warp) {
     Mask awaited = 0;
-    for (const int lane : LanesOf{warp.active}) awaited |= warp[members].low[lane];
+    for (const int lane : LanesOf{warp.active}) {
+      if ((warp[members].low[lane] & bit(lane)) == 0)
+        throw Defect(warp.describe(lane, "takes part in a warp-wide operation whose mask leaves it out"));
+      awaited |= warp[members].low[lane];
+    }
     warp.offered.assign(warp[value], warp.active, true);
     warp.last_meeting = warp.block.ordering.tick();
     warp.meet(awaited, sequel);

@@ -132,3 +132,45 @@ __global__ void squares_through_one_row(unsigned* out, const unsigned* in, unsig
   __syncthreads();
   out[thread()] = in[thread()] % 128 * row[threadIdx.x];
 }
+
+// More sums of `in`. Each lacks one barrier, which the order of a trace's warps forgives.
+template <bool kWaitsForZero, bool kWaitsForSum>
+__global__ void in_shared(unsigned* total, const unsigned* in, unsigned*) {
+  __shared__ unsigned sum;
+  if (threadIdx.x == 0) sum = 0;
+  if (kWaitsForZero) __syncthreads();
+  unsigned part = in[thread()];
+  for (int gap = 16; gap > 0; gap /= 2) part += __shfl_xor_sync(~0U, part, gap);
+  if (threadIdx.x % 32 == 0) atomicAdd(&sum, part);
+  if (kWaitsForSum) __syncthreads();
+  if (threadIdx.x == 96) atomicAdd(total, sum);
+}
+
+__global__ void fences_too_late(volatile unsigned* total, const unsigned* in, unsigned*) {
+  const unsigned sum = block_sum(in[thread()]);
+  if (threadIdx.x == 0) *total += sum, __threadfence();
+}
+
+// Blocks take turns by their tickets, and the last resets the turn with a plain store.
+__global__ void in_turns(unsigned* total, const unsigned* in, unsigned* work) {
+  const unsigned sum = block_sum(in[thread()]);
+  if (threadIdx.x != 0) return;
+  const unsigned ticket = atomicAdd(work + 1, 1);
+  cuda::atomic_ref<unsigned, cuda::thread_scope_device> turn(*work);
+  while (turn.load(cuda::memory_order_acquire) != ticket) {
+  }
+  *total += sum;
+  if (ticket == gridDim.x - 1) *work = 0;
+  else turn.fetch_add(1, cuda::memory_order_release);
+}
+
+// Nobody zeroes the second bin. That is harmless as long as nobody reads it.
+template <int kReadBin>
+__global__ void with_a_spare_bin(unsigned* total, const unsigned* in, unsigned*) {
+  __shared__ unsigned bins[2];
+  if (threadIdx.x == 0) bins[0] = 0;
+  __syncthreads();
+  for (int bin = 0; bin < 2; ++bin) atomicAdd(&bins[(bin + threadIdx.x) % 2], in[thread()]);
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(total, bins[kReadBin]);
+}

@@ -139,3 +139,17 @@ __global__ void stage_vectors(float* out, const float* in) {
   __pipeline_wait_prior(0);
   out[thread()] = in[thread()];
 }
+
+// Both sides are spread out, so that every lane has a line to itself.
+template <int kTileStride>
+__global__ void gather_vectors(float* out, const float* in) {
+  __shared__ float4 tile[32 * kTileStride];
+  __pipeline_memcpy_async(&tile[threadIdx.x * kTileStride], in + 32 * threadIdx.x, 16);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  out[thread()] = in[thread()];
+}
+
+__global__ void votes_uninvited(float* out, const float* in, unsigned mask) {
+  out[thread()] = __ballot_sync(mask, true) != 0 ? in[thread()] : 0;
+}

@@ -78,3 +78,21 @@ __global__ void unsigned_min(unsigned* out, const unsigned* in) { atomicMin(out 
 __global__ void only_if_different(unsigned* out, const unsigned* in) {
   if (out[thread()] != in[thread()] >> 2) out[thread()] = in[thread()] >> 2;
 }
+
+// Small values that matter, beside large ones.
+template <bool kDropped>
+__global__ void loss_and_gradients(float* out, const float* in) {
+  out[thread()] = thread() == 0 ? 6 : kDropped ? 0 : 1e-6f * in[thread()];
+}
+template <int kWay>
+__global__ void one_unmasked(float* out, const float* in) { out[thread()] = thread() ? -1e4f : sum_of<kWay>(in); }
+
+// One output that tells must not vouch for another, unless that is only cleared.
+template <bool kClears>
+__global__ void copy_and_more(float* out, float* more, const float* in) {
+  out[thread()] = in[thread()];
+  more[thread()] = kClears ? 0 : expf(in[thread()] - 200);
+}
+__global__ void tiny_step(float* data, float rate) { data[thread()] -= rate * data[thread()]; }
+__constant__ float declared_zero = 0;
+__global__ void with_zero(float* out, const float* in) { out[thread()] = in[thread()] + declared_zero; }
