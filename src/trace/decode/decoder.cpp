@@ -40,6 +40,14 @@ DataFlow::Rule flow_rule(const ptx::Statement& statement) {
   return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
 }
 
+bool is_private(const ptx::Statement& statement) {
+  if (statement.opcode == "st") return statement.has("local");
+  if (statement.opcode == "ld") return is_plain_access(statement) && !may_read(statement, Space::shared);
+  const DataFlow::Rule rule = flow_rule(statement);
+  return statement.opcode == "bra" || (rule != DataFlow::Rule::decisive && rule != DataFlow::Rule::own &&
+                                       !is_one_of(statement, {"shfl", "elect", "mbarrier"}));
+}
+
 }  // namespace
 
 void Decoder::decode_function(size_t index) {
@@ -90,7 +98,9 @@ void Decoder::decode(const ptx::Statement& statement) {
 }
 
 DataFlow Decoder::data_flow() {
-  DataFlow flow{.rule = flow_rule(*statement_)};
+  DataFlow flow{.rule = flow_rule(*statement_), .is_private = is_private(*statement_)};
+  if (statement_->opcode == "bra")
+    for_each_label(*statement_, [&](uint32_t block) { flow.target = first_label_ + block; });
   const ptx::Operand* written = result_operand(*statement_);
   for (const ptx::Operand& operand : statement_->operands) {
     if (is_store(*statement_) && &operand == statement_->operands.data() + 1)

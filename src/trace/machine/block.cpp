@@ -49,6 +49,7 @@ void Block::run(uint64_t index, uint64_t weight, uint64_t instruction_budget) {
   position = position_in(launch.grid, index);
   shadow.start_block();
   shared_doubts.clear();
+  local_doubts.clear();
   global_shadow.start_block(weight);
   barriers.start_block();
   mbarriers.clear();

@@ -45,7 +45,7 @@ class Block {
   Ordering ordering;
   Findings findings;
   Shadow shadow;
-  SharedDoubts shared_doubts;
+  MemoryDoubts shared_doubts, local_doubts;
   GlobalShadow global_shadow{*this};
   Barriers barriers;
   CopyGroups copies, bulk_copies;

@@ -5,6 +5,24 @@
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {
+namespace {
+
+// Blocks are in topological order, so the ways of a branch join at the furthest place that any jumps to. Zero
+// if something before that is not private, or jumps back out.
+uint32_t end_of_detour(const Program& program, uint32_t branch) {
+  uint32_t end = branch + 1;
+  for (uint32_t at = branch; at < end; ++at) {
+    const DataFlow& flow = program.flows[at];
+    if (!flow.is_private) return 0;
+    if (!flow.target) continue;
+    const uint32_t step = program.labels.at(*flow.target);
+    if (step >= program.steps.size() || program.steps[step].flow <= branch) return 0;
+    end = std::max(end, program.steps[step].flow);
+  }
+  return end;
+}
+
+}  // namespace
 
 void report(Block& block, Origin origin) {
   if (!origin.exists()) return;
@@ -18,12 +36,18 @@ void report(Block& block, Origin origin) {
   });
 }
 
-void SharedDoubts::clear() {
+void MemoryDoubts::clear() {
   for (const Region region : marked_) std::fill_n(&bytes_[region.address], region.bytes, Origin{});
   marked_.clear();
 }
 
-void SharedDoubts::set(Region region, Origin origin) {
+Origin MemoryDoubts::of(Region region) const {
+  Origin origin = at(region.address);
+  for (uint64_t i = 1; i < region.bytes; ++i) origin = std::min(origin, at(region.address + i));
+  return origin;
+}
+
+void MemoryDoubts::set(Region region, Origin origin) {
   if (origin.exists()) {
     bytes_.resize(std::max(bytes_.size(), region.end()));
     if (!at(region.address).exists() || !at(region.end() - 1).exists()) marked_.push_back(region);
@@ -41,10 +65,7 @@ void Doubts::check_load(Warp& warp, Reg reg, int lane, const std::byte* host, ui
   Block& block = warp.block;
   const auto offset = static_cast<uint32_t>(host - block.memory.shared());
   Origin origin{Origin::Kind::unwritten, warp.line(), static_cast<uint16_t>(warp.thread(lane)), offset};
-  if (block.shadow.is_any_written({offset, bytes})) {
-    origin = block.shared_doubts.at(offset);
-    for (uint64_t i = 1; i < bytes; ++i) origin = std::min(origin, block.shared_doubts.at(offset + i));
-  }
+  if (block.shadow.is_any_written({offset, bytes})) origin = block.shared_doubts.of({offset, bytes});
   if (origin.exists()) set(warp, reg, lane, origin);
 }
 
@@ -78,7 +99,30 @@ Origin Doubts::origin_of_result(Warp& warp, const DataFlow& flow, int lane) {
   return any;
 }
 
-void Doubts::follow(Warp& warp, const DataFlow& flow, Mask lanes) {
+// Also starts and ends their detours.
+Mask Doubts::lanes_on_detours(const Program& program, uint32_t instruction, Mask lanes) {
+  const DataFlow& flow = program.flows[instruction];
+  std::optional<uint32_t> end;
+  Mask found = 0;
+  for (const int lane : LanesOf{lanes}) {
+    Detour& detour = detours_[lane];
+    if (instruction <= detour.branch || instruction >= detour.end) detour = {};
+    if (detour.end == 0 && flow.target && flow.guard != kNoReg && registers_[flow.guard][lane].exists()) {
+      if (!end) end = end_of_detour(program, instruction);
+      detour = {instruction, *end, registers_[flow.guard][lane]};
+      // What the way that is not taken would have written is in doubt too.
+      for (uint32_t at = instruction + 1; at < *end; ++at) {
+        for (const Reg output : program.flows[at].outputs) registers_[output][lane] = detour.origin;
+      }
+    }
+    if (detour.end != 0) found |= bit(lane);
+  }
+  return found;
+}
+
+void Doubts::follow(Warp& warp, uint32_t instruction, Mask lanes) {
+  const DataFlow& flow = warp.block.program.flows[instruction];
+  lanes &= ~lanes_on_detours(warp.block.program, instruction, lanes);
   const bool is_guarded = flow.guard != kNoReg;
   const Mask running = is_guarded ? lanes & (warp[flow.guard].true_lanes() ^ flow.guard_inversion) : lanes;
   if (flow.rule == DataFlow::Rule::own) return;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct DataFlow {
   std::vector<Reg> inputs, outputs;
   Reg guard = kNoReg;
   Mask guard_inversion = 0;
+  bool is_private = false;         // no other thread could notice whether it ran
+  std::optional<uint32_t> target;  // of a branch: an index into Program::labels
 };
 
 // A PTX instruction becomes one step or a few. Each acts on the warp's active lanes.

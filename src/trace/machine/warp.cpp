@@ -83,7 +83,7 @@ void Warp::run_path() {
   while (path_.next < stop_at_) {
     const Step& step = steps_[path_.next++];
     block.instructions += static_cast<uint64_t>(step.starts_instruction);
-    if (doubts.any() && step.starts_instruction) doubts.follow(*this, program_.flows[step.flow], path_.lanes);
+    if (doubts.any() && step.starts_instruction) doubts.follow(*this, step.flow, path_.lanes);
     active = path_.lanes;
     if (step.guard != kNoReg) active &= registers_[step.guard].true_lanes() ^ step.guard_inversion;
     if (active != 0) step.run(*this);

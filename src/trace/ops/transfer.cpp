@@ -69,15 +69,29 @@ void check_shared_read(Warp& warp, const Transfer& transfer, const Targets& targ
   }
 }
 
-// An undefined value may wait in shared memory, and nowhere else.
+// An undefined value may wait in shared memory or in a local array, and nowhere else.
 void follow_stored_doubts(Warp& warp, const Transfer& transfer, const Targets& targets) {
   Block& block = warp.block;
   const uint64_t bytes = transfer.type.bytes();
+  const Mask local = transfer.is_counted ? targets.local : 0;
   for (size_t i = 0; i < transfer.registers.size(); ++i) {
-    warp.doubts.require_defined(warp, transfer.registers[i], warp.active & ~targets.shared);
+    warp.doubts.require_defined(warp, transfer.registers[i], warp.active & ~targets.shared & ~local);
     const PerLane<Origin> origins = warp.doubts.of(transfer.registers[i]);
     for (const int lane : LanesOf{targets.shared})
       block.shared_doubts.set({targets.host[lane] - block.memory.shared() + i * bytes, bytes}, origins[lane]);
+    for (const int lane : LanesOf{targets.local})
+      block.local_doubts.set({targets.host[lane] - block.memory.stack(0) + i * bytes, bytes}, origins[lane]);
+  }
+}
+
+void follow_local_read(Warp& warp, const Transfer& transfer, const Targets& targets) {
+  const uint64_t bytes = transfer.type.bytes();
+  for (size_t i = 0; i < transfer.registers.size(); ++i) {
+    for (const int lane : LanesOf{targets.local}) {
+      const Origin origin =
+          warp.block.local_doubts.of({targets.host[lane] - warp.block.memory.stack(0) + i * bytes, bytes});
+      if (origin.exists()) warp.doubts.set(warp, transfer.registers[i], lane, origin);
+    }
   }
 }
 
@@ -89,6 +103,7 @@ void emit_load(Decoder& d, const Transfer& transfer) {
   d.emit([transfer, wide, read, bytes = transfer.type.bytes()](Warp& warp) {
     const Targets targets = locate_and_count(warp, transfer);
     if (targets.shared != 0) check_shared_read(warp, transfer, targets);
+    if (targets.local != 0 && warp.doubts.any()) follow_local_read(warp, transfer, targets);
     if (targets.watched != 0) {
       for (const Region part : transfer.requests.used)
         warp.block.global_shadow.read(warp, targets, part, transfer.global_op);

@@ -153,3 +153,28 @@ __global__ void gather_vectors(float* out, const float* in) {
 __global__ void votes_uninvited(float* out, const float* in, unsigned mask) {
   out[thread()] = __ballot_sync(mask, true) != 0 ? in[thread()] : 0;
 }
+
+// Idle lanes put unwritten values through a function that branches, and through a local array.
+template <int kStored>
+__global__ void idle_sines(float* out, const float* in, int count) {
+  __shared__ float slots[32];
+  if (threadIdx.x < count) slots[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float held[8];
+  for (int i = 0; i < 8; ++i) held[(i + count) % 8] = erff(sinf(slots[threadIdx.x] + i));
+  __syncthreads();
+  slots[threadIdx.x] = held[threadIdx.x % 8];
+  __syncthreads();
+  out[threadIdx.x] = slots[threadIdx.x % kStored];
+}
+
+// Whichever way the branch goes, the result depends on it.
+template <bool kIfPositive>
+__global__ void branches_on_rubbish(float* out, const float* in, int count) {
+  __shared__ float slots[32];
+  if (threadIdx.x < count) slots[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float value = in[threadIdx.x];
+  if (slots[threadIdx.x] > 0 == kIfPositive) value = sinf(value);
+  out[threadIdx.x] = value;
+}
