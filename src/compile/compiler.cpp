@@ -30,12 +30,14 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
-// "unit.o : unit.cu \\\n a\\ b.h", as nvcc -MD writes it.
-std::vector<std::string> prerequisites_in(const std::string& rule) {
+// The preprocessor marks the start of each with a line: # 1 "/a/b.h" 1. Asking nvcc for -MD would cost a
+// second pass.
+std::vector<std::string> files_included_in(std::string_view preprocessed) {
+  constexpr std::string_view kMark = "\n# 1 \"/";
   std::vector<std::string> paths;
-  for (std::string line : split(rule, '\n')) {
-    if (line.ends_with(" \\")) line.resize(line.size() - 2);
-    if (line.starts_with('/')) paths.push_back(replaced(line, "\\ ", " "));
+  for (size_t at = 0; (at = preprocessed.find(kMark, at)) != std::string_view::npos;) {
+    at += kMark.size() - 1;
+    paths.emplace_back(preprocessed.substr(at, preprocessed.find('"', at) - at));
   }
   return paths;
 }
@@ -69,8 +71,8 @@ class Build {
   }
 
   std::vector<std::string> included_files() const {
-    return fs::exists(folder_ / "includes") ? prerequisites_in(output("includes"))
-                                            : std::vector<std::string>();
+    if (!fs::exists(folder_ / "unit.cpp1.ii")) return {};
+    return files_included_in(output("unit.cpp1.ii"));
   }
 
   std::string complaints() const {
@@ -95,8 +97,7 @@ class Build {
     std::vector<std::string> words{chosen != nullptr ? chosen : "nvcc", fmt::format("-arch=sm_{}", sm)};
     for (size_t i = 0; i < source_.include_dirs.size(); ++i) words.push_back("-I" + link_to(i).string());
     words.insert(words.end(), source_.flags.begin(), source_.flags.end());
-    words.insert(words.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-MD", "-MF", "includes", "-o",
-                               "unit.cubin", "unit.cu"});
+    words.insert(words.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-o", "unit.cubin", "unit.cu"});
     try {
       return run_program(words, folder_, "log") == 0;
     } catch (const std::system_error& error) {
