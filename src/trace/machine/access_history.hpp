@@ -15,9 +15,10 @@ enum class GlobalOp : uint8_t {
   store,
   uniform_store,  // of a value that is the same in every thread of the grid, such as a flag
   volatile_store,
-  atomic,    // or a relaxed or releasing store
-  ticket,    // an atomic whose result is used, so that its thread follows all earlier ones
-  monotone,  // see Manner
+  atomic_store,  // relaxed or releasing, or an exchange whose result is not used
+  atomic,        // one that only accumulates
+  ticket,        // an atomic whose result is used, so that its thread follows all earlier ones
+  monotone,      // see Manner
   compare_and_swap,
 };
 

@@ -58,11 +58,12 @@ bool GlobalShadow::precedes(Mark earlier, const Actor& actor) const {
                              : block.published);
 }
 
-// A signal is no part of what it hands over, but a thread that has read it follows it.
+// A signal is no part of what it hands over, but a thread that has read it follows it. A volatile
+// store after such a read may be the second half of a lost update, so it gets no such credit.
 bool GlobalShadow::has_seen(Mark earlier, Mark latest_load, const Actor& actor) const {
   return !is_load(earlier.op) && is_strong(earlier.op) && latest_load.op == GlobalOp::strong_load &&
          latest_load.time >= std::max(earlier.time, blocks_.back().start) && precedes(latest_load, actor) &&
-         !is_strong(actor.mark.op);
+         actor.mark.op != GlobalOp::volatile_store;
 }
 
 bool GlobalShadow::follows_a_fence(Mark mark) const {
@@ -74,6 +75,8 @@ bool GlobalShadow::follows_a_fence(Mark mark) const {
 // Whether the outcome could depend on which of two unordered accesses comes first.
 bool GlobalShadow::conflicts(Mark earlier, Mark now) const {
   if (is_strong(earlier.op) && is_strong(now.op)) {
+    // A store that starts a sum must come before what is added to it, however strong it is.
+    if (plane_of(earlier.op) == stores && now.op == GlobalOp::atomic) return true;
     // Volatile stores are signals after a fence, and lost updates without one.
     return earlier.op == GlobalOp::volatile_store && now.op == earlier.op && now.changed &&
            !follows_a_fence(earlier);
@@ -81,7 +84,8 @@ bool GlobalShadow::conflicts(Mark earlier, Mark now) const {
   if (!is_load(earlier.op) && !is_load(now.op)) return now.changed;
   const auto [load, write] = is_load(now.op) ? std::pair(now, earlier) : std::pair(earlier, now);
   if (!write.changed || write.op == GlobalOp::compare_and_swap) return false;
-  const bool only_spares_work = write.op == GlobalOp::monotone || write.op == GlobalOp::uniform_store;
+  const bool only_spares_work = write.op == GlobalOp::monotone || write.op == GlobalOp::atomic_store ||
+                                write.op == GlobalOp::uniform_store;
   return !(only_spares_work && block_.program.lines[load.line].is_test);
 }
 
@@ -258,7 +262,7 @@ Sample::Written GlobalShadow::written_in(Region buffer) const {
       if (store.time == 0 && atomic.time == 0) continue;
       const BlockRecord& block = block_of(store.time != 0 ? store : atomic);
       by_block[&block - blocks_.data()] += page->cell_bytes;
-      if (atomic.time != 0 || has_handed_over_) continue;
+      if (atomic.time != 0 || store.op == GlobalOp::atomic_store || has_handed_over_) continue;
       const Region part{start - buffer.address + cell * page->cell_bytes, page->cell_bytes};
       add(written.final_parts, part);
       if (&block == &blocks_.front() || &block == &blocks_.back()) add(written.of_end_blocks, part);

@@ -62,6 +62,7 @@ struct SharedRequest {
 
 std::pair<Manner, GlobalOp> manners_of(Decoder& d) {
   if (d.has("cas")) return {Manner::compare_and_swap, GlobalOp::compare_and_swap};
+  if (d.has("exch") && !d.is_result_used()) return {Manner::monotone, GlobalOp::atomic_store};
   if (d.has("min") || d.has("max") || d.has("and") || d.has("or") || d.has("exch"))
     return {Manner::monotone, GlobalOp::monotone};
   if (d.is_result_used()) return {Manner::ticket, GlobalOp::ticket};

@@ -24,7 +24,7 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
   if (transfer.may_spin) {
     transfer.global_op = !writes               ? GlobalOp::strong_load
                          : order == "volatile" ? GlobalOp::volatile_store
-                                               : GlobalOp::atomic;
+                                               : GlobalOp::atomic_store;
   } else if (writes && d.variation_of(1) == 0) {
     transfer.global_op = GlobalOp::uniform_store;
   }

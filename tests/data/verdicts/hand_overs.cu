@@ -151,6 +151,12 @@ __global__ void fences_too_late(volatile unsigned* total, const unsigned* in, un
   if (threadIdx.x == 0) *total += sum, __threadfence();
 }
 
+__global__ void zeroes_atomically(unsigned* total, const unsigned* in, unsigned*) {
+  if (thread() == 0) atomicExch(total, 0);
+  __syncthreads();
+  atomicAdd(total, in[thread()]);
+}
+
 // Blocks take turns by their tickets, and the last resets the turn with a plain store.
 __global__ void in_turns(unsigned* total, const unsigned* in, unsigned* work) {
   const unsigned sum = block_sum(in[thread()]);
