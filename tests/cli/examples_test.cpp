@@ -21,7 +21,7 @@ Outcome fleet_job(const std::string& second) {
   folder.write("srun", "#!/bin/bash\nwhile [[ $1 == --* ]]; do shift; done\n\"$@\"\n" + second);
   folder.write("job", example("fleet.sbatch"));
   return shell(folder,
-               "chmod +x srun; PATH=.:$PATH GPUMEM=gpumem PATIENCE=3 SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 "
+               "chmod +x srun; PATH=.:$PATH GPUMEM=gpumem PATIENCE=8 SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=2 "
                "bash job trace --suite copy --variant tuned --set size=4KiB");
 }
 

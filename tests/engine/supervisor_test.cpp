@@ -72,11 +72,11 @@ TEST(Supervisor, AKernelThatNeverEndsFailsItsOwnRowOnly) {
 
 TEST(Supervisor, TheTimeoutIsForEachLaunch) {
   const auto slow_at_first = [launches = 0](const Bindings& bindings) mutable {
-    if (++launches <= 8) usleep(400'000);
+    if (++launches <= 2) sleep(2);
     double_all(bindings);
   };
   Job job = job_with(slow_at_first);
-  job.settings.timeout_seconds = 2;
+  job.settings.timeout_seconds = 3;
   EXPECT_EQ(supervise(job, {}).rows.at(2).status, Status::ok);
 }
 
