@@ -51,12 +51,11 @@ std::string Argument::bound(const Bindings& bindings, const TextureMaker& make_t
 
 std::string Launch::beyond_limits() const {
   if (grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX) {
-    return fmt::format("a grid of {}x{}x{} blocks is past CUDA's limit of 2147483647x65535x65535", grid.x,
-                       grid.y, grid.z);
+    return fmt::format("a grid of {} blocks is past CUDA's limit of 2147483647x65535x65535", spelled(grid));
   }
   if (block.x > 1024 || block.y > 1024 || block.z > 64 || block.volume() > 1024) {
-    return fmt::format("a block of {}x{}x{} threads is past CUDA's limit of 1024 in all and 64 along z",
-                       block.x, block.y, block.z);
+    return fmt::format("a block of {} threads is past CUDA's limit of 1024 in all and 64 along z",
+                       spelled(block));
   }
   return "";
 }

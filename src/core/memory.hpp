@@ -13,6 +13,11 @@ constexpr uint64_t kArenaAlignment = 4096;
 
 using FileBytes = std::shared_ptr<const std::string>;
 
+// Whether those bytes all lie in the region, however wild the address.
+inline bool holds(Region region, Address address, uint64_t bytes) {
+  return bytes <= region.bytes && address - region.address <= region.bytes - bytes;
+}
+
 // One arena, on a card or on the host, with what verification needs done where the data is.
 class Memory {
  public:

@@ -28,22 +28,27 @@ class Comparison {
         circumstances_(circumstances),
         locate_(std::move(locate)) {}
 
-  std::string mismatch(const Variant& variant) {
-    std::optional<uint64_t> offset = memory_.first_difference(actual_, expected_);
-    if (!offset) return "";
-    if (!is_float(buffer_.type)) return describe(*offset / size_of(buffer_.type) * size_of(buffer_.type));
-
-    const Histogram magnitudes = memory_.magnitudes(expected_, buffer_.type);
-    tolerance_ = tolerance_for(buffer_.type, magnitudes);
+  // The offset of a byte in the first element that does not match.
+  std::optional<uint64_t> first_mismatch(const Variant& variant) {
+    const std::optional<uint64_t> offset = memory_.first_difference(actual_, expected_);
+    if (!offset || !is_float(buffer_.type)) return offset;
+    magnitudes_ = memory_.magnitudes(expected_, buffer_.type);
+    tolerance_ = tolerance_for(buffer_.type, magnitudes_);
     tolerance_.absolute = variant.absolute_tolerance;
-    if (variant.tolerance) offset = first_beyond(*variant.tolerance);
-    if (!offset) return "";
+    return variant.tolerance ? first_beyond(*variant.tolerance) : offset;
+  }
+
+  std::string mismatch(const Variant& variant) {
+    const std::optional<uint64_t> byte = first_mismatch(variant);
+    if (!byte) return "";
+    const uint64_t offset = *byte / size_of(buffer_.type) * size_of(buffer_.type);
+    if (!is_float(buffer_.type)) return describe(offset);
 
     // An element that is far off says more than an earlier one that is only rounded differently.
     const int loosest = size_of(buffer_.type) == 2 ? -1 : -3;
     if (const auto far_off = first_beyond(std::max(std::pow(10.0, loosest), variant.tolerance.value_or(0))))
-      return describe(*far_off) + hint_of_cancellation(variant.tolerance.value_or(0), magnitudes);
-    return describe_near_miss(*offset / size_of(buffer_.type) * size_of(buffer_.type), loosest);
+      return describe(*far_off) + hint_of_cancellation(variant.tolerance.value_or(0));
+    return describe_near_miss(offset, loosest);
   }
 
  private:
@@ -92,9 +97,9 @@ class Comparison {
   }
 
   // Where terms cancel in a whole group of elements, nothing in the outputs tells how large the terms were.
-  std::string hint_of_cancellation(double relative, const Histogram& magnitudes) {
+  std::string hint_of_cancellation(double relative) {
     const auto has_elements_above = [&](double size) {
-      return std::reduce(magnitudes.begin() + bin_of(size), magnitudes.begin() + kInfinityBin) > 0;
+      return std::reduce(magnitudes_.begin() + bin_of(size), magnitudes_.begin() + kInfinityBin) > 0;
     };
     for (int exponent = -20; exponent <= -4 && has_elements_above(std::pow(10.0, exponent + 4)); ++exponent) {
       tolerance_.absolute = std::pow(10.0, exponent);
@@ -126,10 +131,15 @@ class Comparison {
   Region actual_, expected_;
   Circumstances circumstances_;
   Locate locate_;
+  Histogram magnitudes_;  // of what is expected
   Tolerance tolerance_;
 };
 
 }  // namespace
+
+bool matches(Memory& memory, const Buffer& buffer, const Variant& variant, Region actual, Region expected) {
+  return !Comparison(memory, buffer, actual, expected, {}, {}).first_mismatch(variant);
+}
 
 std::string mismatch(Memory& memory, const Buffer& buffer, const Variant& variant, Region actual,
                      Region expected, Circumstances circumstances) {

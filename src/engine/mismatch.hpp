@@ -15,6 +15,9 @@ struct Circumstances {
   bool against_itself = false;  // the variant made the expected outputs too
 };
 
+// Within the variant's tolerance. Finding words for a mismatch takes many more passes over the arrays.
+bool matches(Memory& memory, const Buffer& buffer, const Variant& variant, Region actual, Region expected);
+
 // Both give nothing if all is well. The second compares only `parts`, given as offsets of whole elements.
 std::string mismatch(Memory& memory, const Buffer& buffer, const Variant& variant, Region actual,
                      Region expected, Circumstances circumstances);

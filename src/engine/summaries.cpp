@@ -40,9 +40,7 @@ std::map<uint64_t, double> telling_elements(const Buffer& buffer, Memory& memory
 
   std::map<uint64_t, double> elements;
   for (const uint64_t index : indices) {
-    const auto holds_it = [&](Region part) {
-      return part.address <= index * size && (index + 1) * size <= part.end();
-    };
+    const auto holds_it = [&](Region part) { return holds(part, index * size, size); };
     if (written != nullptr && std::ranges::none_of(written->final_parts, holds_it)) continue;
     const double value = element_value(buffer.type, memory.read_bits({array.address + index * size, size}));
     if (std::isfinite(value)) elements[index] = value;

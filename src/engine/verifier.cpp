@@ -197,7 +197,7 @@ std::string Verifier::damage() const {
                          Workspace::kGuardBytes / size - *at / size);
     }
     if (buffer.role != Role::in) continue;
-    if (const auto at = workspace_.first_change(i, workspace_.region(i))) {
+    if (const auto at = workspace_.first_change(i)) {
       return fmt::format("changed its input at {}[{}]", buffer.name, *at / size);
     }
   }

@@ -28,7 +28,7 @@ Content content_of(const Experiment& experiment, size_t index, Memory& memory, c
   const Region values = workspace.expected(index);
   if (buffer.role == Role::inout) {
     workspace.initialise(index);
-    if (mismatch(memory, buffer, experiment.variants.front(), workspace.region(index), values, {}).empty())
+    if (matches(memory, buffer, experiment.variants.front(), workspace.region(index), values))
       return Content::unchanged;
   }
   const Histogram bins = memory.magnitudes(values, buffer.type);

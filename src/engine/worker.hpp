@@ -10,7 +10,8 @@
 
 namespace gpumem {
 
-// While one exists, Ctrl-C, SIGTERM and a hang-up are noted instead of ending the process.
+// While one exists, Ctrl-C, SIGTERM, a hang-up and a batch system's warnings are noted instead of ending the
+// process.
 class InterruptGuard {
  public:
   InterruptGuard();

@@ -114,10 +114,10 @@ void Workspace::initialise_copies(size_t buffer, uint64_t count) const {
   }
 }
 
-std::optional<uint64_t> Workspace::first_change(size_t buffer, Region copy) const {
+std::optional<uint64_t> Workspace::first_change(size_t buffer) const {
   const FileBytes& contents = experiment_.buffers[buffer].contents;
-  if (!contents) return memory_.first_difference(copy, pattern(buffer));
-  const std::string now = memory_.read(copy);
+  if (!contents) return memory_.first_difference(region(buffer), pattern(buffer));
+  const std::string now = memory_.read(region(buffer));
   if (now == *contents) return std::nullopt;
   return std::ranges::mismatch(now, *contents).in1 - now.begin();
 }

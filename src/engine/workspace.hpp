@@ -61,8 +61,8 @@ class Workspace {
   // their starting contents.
   void reset_writable(const Bindings& bindings, int round) const;
 
-  // The first byte of a copy that is no longer as initialised.
-  std::optional<uint64_t> first_change(size_t buffer, Region copy) const;
+  // The first byte of the first copy that is no longer as initialised.
+  std::optional<uint64_t> first_change(size_t buffer) const;
 
   // Pushes the buffers out of L2 by reading, which leaves nothing to be written back during a launch.
   void flush_l2() const;

@@ -19,6 +19,10 @@ bool has_float_type(const Statement& statement) {
   });
 }
 
+bool is_store(const Statement& statement) { return statement.opcode == "st" || statement.has("store"); }
+
+Type type_of(const Statement& statement) { return statement.find(type_named).value_or(Type{}); }
+
 const Operand* result_operand(const Statement& statement) {
   const bool has_none =
       is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
@@ -46,7 +50,7 @@ bool is_plain_access(const Statement& statement) {
 
 bool hides_call(const Statement& statement) {
   if (!is_one_of(statement, {"div", "rem", "rcp", "sqrt"})) return false;
-  const DType type = statement.find(type_named).value_or(Type{}).element;
+  const DType type = type_of(statement).element;
   return is_float(type) ? !statement.has("approx") && !statement.has("full") : size_of(type) == 8;
 }
 

@@ -8,6 +8,10 @@ namespace gpumem::ptx {
 
 bool is_one_of(const Statement& statement, std::initializer_list<std::string_view> opcodes);
 bool has_float_type(const Statement& statement);
+bool is_store(const Statement& statement);  // st, or a wmma that stores
+
+// The first type that it names, which in a conversion is the result's.
+Type type_of(const Statement& statement);
 
 // The operand that it writes, or null.
 const Operand* result_operand(const Statement& statement);

@@ -15,7 +15,7 @@ bool is_load(const Statement& statement) {
 // What a statement does with the memory that its `i`th operand points to, if that is a pointer.
 Use use_by(const Statement& statement, size_t i) {
   if (is_load(statement)) return {.reads = i > 0};
-  if (statement.opcode == "st" || statement.has("store")) return i == 0 ? Use{.writes = true} : kAnyUse;
+  if (is_store(statement)) return i == 0 ? Use{.writes = true} : kAnyUse;
   if (statement.opcode == "cp" && !statement.has("reduce")) return {.reads = i > 0, .writes = i == 0};
   const bool may_access =
       is_one_of(statement, {"atom", "red", "cp", "call", "mbarrier", "multimem", "tensormap", "discard"});
@@ -86,7 +86,7 @@ class Analysis {
     const std::optional<size_t> parameter = parameter_in(address);
     if (!parameter) return kLoaded;
     if (address.variable->bytes < sizeof(Address)) return 0;
-    const uint64_t offset = address.value + item * statement.find(type_named).value_or(Type{}).bytes();
+    const uint64_t offset = address.value + item * type_of(statement).bytes();
     return mark_of(&result_.pointers[{*parameter, offset / sizeof(Address) * sizeof(Address)}]);
   }
 

@@ -24,8 +24,6 @@ std::string spelling_of(const ptx::Statement& statement) {
   return text;
 }
 
-bool is_store(const ptx::Statement& statement) { return statement.opcode == "st" || statement.has("store"); }
-
 DataFlow::Rule flow_rule(const ptx::Statement& statement) {
   using enum DataFlow::Rule;
   if (statement.opcode == "selp") return select;
@@ -60,8 +58,8 @@ void Decoder::decode_function(size_t index) {
 
   routine_ = &routine;
   first_label_ = program_.labels.size();
-  plan_ = plan_requests(function, linkage_);
   uses_ = uses_of_registers(function);
+  plan_ = plan_requests(function, linkage_, uses_);
   variation_.emplace(variation_in(function, in_kernel()));
   for (const BasicBlock& block : function.blocks) {
     program_.labels.push_back(program_.steps.size());

@@ -42,10 +42,10 @@ std::vector<std::string_view> hints_of(const Statement& statement) {
 
 class Planner {
  public:
-  Planner(const LinkedFunction& function, const Linkage& linkage)
+  Planner(const LinkedFunction& function, const Linkage& linkage, const std::vector<Uses>& uses)
       : low_bits_(function, linkage),
         dominance_(function.blocks),
-        uses_(uses_of_registers(function)),
+        uses_(uses),
         sums_(linkage, dominance_, uses_) {
     for (; block_ < function.blocks.size(); ++block_) {
       if (dominance_.follows_loop_edge(block_)) close_loads();
@@ -96,7 +96,7 @@ class Planner {
     const bool shared = !loads || &group == &shared_loads_;
     const Operand& data = statement.operands[loads ? 0 : 1];
     const Operand& address = statement.operands[loads ? 1 : 0];
-    const int64_t part_bytes = statement.find(ptx::type_named).value_or(ptx::Type{}).bytes();
+    const int64_t part_bytes = type_of(statement).bytes();
     const auto bytes = static_cast<int64_t>(part_bytes * std::max<size_t>(data.items.size(), 1));
     if (bytes > kWidest || !std::has_single_bit<uint64_t>(bytes)) return;
 
@@ -161,7 +161,7 @@ class Planner {
 
   LowBitsAnalysis low_bits_;
   Dominance dominance_;
-  std::vector<Uses> uses_;
+  const std::vector<Uses>& uses_;
   Sums sums_;
   uint32_t block_ = 0;
   Group shared_stores_, shared_loads_, global_loads_, read_only_loads_;
@@ -169,8 +169,9 @@ class Planner {
 
 }  // namespace
 
-JoinPlan plan_requests(const LinkedFunction& function, const Linkage& linkage) {
-  return Planner(function, linkage).plan;
+JoinPlan plan_requests(const LinkedFunction& function, const Linkage& linkage,
+                       const std::vector<Uses>& uses) {
+  return Planner(function, linkage, uses).plan;
 }
 
 }  // namespace gpumem::trace

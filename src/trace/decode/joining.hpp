@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "trace/decode/linkage.hpp"
+#include "trace/decode/uses.hpp"
 
 namespace gpumem::trace {
 
@@ -22,6 +23,6 @@ struct Requests {
 // A statement without an entry makes just the request that it spells.
 using JoinPlan = std::unordered_map<const ptx::Statement*, Requests>;
 
-JoinPlan plan_requests(const LinkedFunction& function, const Linkage& linkage);
+JoinPlan plan_requests(const LinkedFunction& function, const Linkage& linkage, const std::vector<Uses>& uses);
 
 }  // namespace gpumem::trace

@@ -30,8 +30,7 @@ Marks marks_of_result(const Statement& statement, Marks inputs, size_t /*item*/)
     return statement.has("to") ? kShared : kGeneric;
   if (accesses_memory(statement) || is_one_of(statement, {"setp", "isspacep"}) || tests_alignment(statement))
     return 0;
-  const bool narrows =
-      statement.opcode == "cvt" && statement.find(ptx::type_named).value_or(ptx::Type{}).bytes() < 8;
+  const bool narrows = statement.opcode == "cvt" && type_of(statement).bytes() < 8;
   return narrows && inputs != 0 ? kShared : inputs;
 }
 
@@ -42,8 +41,7 @@ bool inspects(const Statement& statement, const ptx::Taint& addresses) {
   if ((addresses.of_inputs(statement) & kShared) == 0) return false;
   if (statement.opcode == "st") return is_address(1);
   if (statement.opcode == "setp") return is_address(1) != is_address(2);
-  if (statement.opcode == "cvt")
-    return statement.find(ptx::type_named).value_or(ptx::Type{}).bytes() < 4 || has_float_type(statement);
+  if (statement.opcode == "cvt") return type_of(statement).bytes() < 4 || has_float_type(statement);
   if (statement.opcode == "mad") return is_address(1) || is_address(2);
   if (statement.opcode == "mov") return !statement.operands[0].items.empty();
   if (statement.opcode == "and") {

@@ -10,10 +10,6 @@
 namespace gpumem::trace {
 namespace {
 
-bool holds(Region region, Address address, uint64_t bytes) {
-  return bytes <= region.bytes && address - region.address <= region.bytes - bytes;
-}
-
 uint64_t distance(Region region, Address address) {
   const uint64_t offset = address - region.address;
   if (static_cast<int64_t>(offset) < 0) return -offset;

@@ -109,10 +109,11 @@ Mask Doubts::lanes_on_detours(const Program& program, uint32_t instruction, Mask
     if (instruction <= detour.branch || instruction >= detour.end) detour = {};
     if (detour.end == 0 && flow.target && flow.guard != kNoReg && registers_[flow.guard][lane].exists()) {
       if (!end) end = end_of_detour(program, instruction);
-      detour = {instruction, *end, registers_[flow.guard][lane]};
+      detour = {instruction, *end};
+      const Origin origin = registers_[flow.guard][lane];
       // What the way that is not taken would have written is in doubt too.
       for (uint32_t at = instruction + 1; at < *end; ++at) {
-        for (const Reg output : program.flows[at].outputs) registers_[output][lane] = detour.origin;
+        for (const Reg output : program.flows[at].outputs) registers_[output][lane] = origin;
       }
     }
     if (detour.end != 0) found |= bit(lane);

@@ -48,7 +48,10 @@ class Doubts {
  public:
   // Until a register has been marked in this block, nothing else needs calling.
   bool any() const { return !registers_.empty(); }
-  void clear() { registers_.clear(), detours_ = {}; }
+  void clear() {
+    if (any()) detours_ = {};
+    registers_.clear();
+  }
 
   PerLane<Origin> of(Reg reg) const { return any() ? registers_[reg] : PerLane<Origin>{}; }
   void set(const Warp& warp, Reg reg, int lane, Origin origin);
@@ -66,7 +69,6 @@ class Doubts {
   // sinf. If they are all private, the branch only makes their results undefined.
   struct Detour {
     uint32_t branch = 0, end = 0;
-    Origin origin;
   };
 
   Mask lanes_on_detours(const Program& program, uint32_t instruction, Mask lanes);

@@ -42,7 +42,7 @@ const GlobalShadow::BlockRecord& GlobalShadow::block_of(Mark mark) const {
 bool GlobalShadow::precedes(Mark earlier, const Actor& actor) const {
   const Ordering& ordering = block_.ordering;
   const int thread = actor.mark.thread;
-  if (earlier.time >= blocks_.back().start) {
+  if (is_of_this_block(earlier)) {
     // A warp's requests reach memory in order once a shuffle or a vote has brought its lanes together.
     const bool has_met =
         earlier.thread / kLanes == actor.warp.index && earlier.time < actor.warp.last_meeting;
@@ -62,12 +62,12 @@ bool GlobalShadow::precedes(Mark earlier, const Actor& actor) const {
 // store after such a read may be the second half of a lost update, so it gets no such credit.
 bool GlobalShadow::has_seen(Mark earlier, Mark latest_load, const Actor& actor) const {
   return !is_load(earlier.op) && is_strong(earlier.op) && latest_load.op == GlobalOp::strong_load &&
-         latest_load.time >= std::max(earlier.time, blocks_.back().start) && precedes(latest_load, actor) &&
+         is_of_this_block(latest_load) && latest_load.time >= earlier.time && precedes(latest_load, actor) &&
          actor.mark.op != GlobalOp::volatile_store;
 }
 
 bool GlobalShadow::follows_a_fence(Mark mark) const {
-  if (mark.time >= blocks_.back().start) return (fenced_warps_ & bit(mark.thread / kLanes)) != 0;
+  if (is_of_this_block(mark)) return (fenced_warps_ & bit(mark.thread / kLanes)) != 0;
   const BlockRecord& block = block_of(mark);
   return block.published > 0 || !block.published_more.empty();
 }
@@ -90,8 +90,8 @@ bool GlobalShadow::conflicts(Mark earlier, Mark now) const {
 }
 
 void GlobalShadow::race(const Actor& actor, Address address, Mark earlier) {
-  const bool is_of_this_block = earlier.time >= blocks_.back().start;
-  block_.findings.add_race(!is_of_this_block || earlier.thread / kLanes != actor.warp.index, [&] {
+  const bool is_here = is_of_this_block(earlier);
+  block_.findings.add_race(!is_here || earlier.thread / kLanes != actor.warp.index, [&] {
     const auto verb = [](GlobalOp op, const char* load, const char* store, const char* atomic) {
       return is_load(op) ? load : is_atomic(op) ? atomic : store;
     };
@@ -100,10 +100,9 @@ void GlobalShadow::race(const Actor& actor, Address address, Mark earlier) {
         fmt::format("{} {}, which {}{} {} at {} with no {} in between: a race",
                     verb(actor.mark.op, "reads", "writes", "atomically updates"),
                     block_.memory.describe_global(address), block_.thread_name(earlier.thread),
-                    is_of_this_block ? "" : " of " + block_.name_of(block_of(earlier).index),
+                    is_here ? "" : " of " + block_.name_of(block_of(earlier).index),
                     verb(earlier.op, "read", "wrote", "atomically updated"),
-                    block_.program.lines[earlier.line].name(),
-                    is_of_this_block ? "barrier" : "fence and signal"));
+                    block_.program.lines[earlier.line].name(), is_here ? "barrier" : "fence and signal"));
   });
 }
 
@@ -114,7 +113,7 @@ void GlobalShadow::check(const Page& page, size_t cell, Address address, Actor& 
   for (const int plane : LanesOf{page.planes_in_use & (reads ? -bit(stores) : kAllLanes)}) {
     const Mark earlier = page.planes[plane][cell];
     if (earlier.time == 0) continue;
-    if (plane >= stores && earlier.time < blocks_.back().start)
+    if (plane >= stores && !is_of_this_block(earlier))
       actor.latest_signal = std::max(actor.latest_signal, earlier.time);
     if (reads && is_echoed && !is_atomic(earlier.op)) continue;
     if (conflicts(earlier, actor.mark) && !precedes(earlier, actor) &&
@@ -138,7 +137,7 @@ void GlobalShadow::record(Page& page, size_t cell, const Actor& actor) {
     const auto hazard = [&](Mark other) {
       if (other.time == 0) return -1;
       const int distance =
-          other.time < blocks_.back().start ? 2 : static_cast<int>(other.thread / kLanes != actor.warp.index);
+          !is_of_this_block(other) ? 2 : static_cast<int>(other.thread / kLanes != actor.warp.index);
       return distance + (other.op == GlobalOp::strong_load ? 0 : 3);
     };
     if (Mark& earlier = slot(plane + 1); hazard(latest) > hazard(earlier) || precedes(earlier, actor))

@@ -52,6 +52,7 @@ class GlobalShadow {
     Time latest_signal = 0;  // of an earlier block, among those that it has met
   };
 
+  bool is_of_this_block(Mark mark) const { return mark.time >= blocks_.back().start; }
   const BlockRecord& block_of(Mark mark) const;
   bool precedes(Mark earlier, const Actor& actor) const;
   bool has_seen(Mark earlier, Mark latest_load, const Actor& actor) const;

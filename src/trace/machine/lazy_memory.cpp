@@ -13,9 +13,7 @@ namespace {
 constexpr uint64_t kSmallestPutOff = 256 * kKiB;
 constexpr uint64_t kPageWords = LazyMemory::kPageBytes / 8;
 
-bool covers(Region outer, Region inner) {
-  return outer.address <= inner.address && inner.end() <= outer.end();
-}
+bool covers(Region outer, Region inner) { return holds(outer, inner.address, inner.bytes); }
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include "trace/ops/opcodes.hpp"
 
+#include "ptx/effects.hpp"
+
 namespace gpumem::trace {
 
 void decode_opcode(Decoder& d, const ptx::Statement& statement) {
@@ -13,7 +15,7 @@ void decode_opcode(Decoder& d, const ptx::Statement& statement) {
     }
     return all;
   }();
-  const bool on_floats = is_float(statement.find(ptx::type_named).value_or(Type{}).element);
+  const bool on_floats = is_float(type_of(statement).element);
   const Opcodes& table = on_floats && kForFloats.contains(statement.opcode) ? kForFloats : kOthers;
   const auto opcode = table.find(statement.opcode);
   if (opcode == table.end()) throw NotCovered{};

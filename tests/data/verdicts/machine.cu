@@ -131,20 +131,12 @@ __global__ void count_in_pairs(float* out, const float* in) {
   __syncthreads();
   out[thread()] = in[thread()] + 0 * __fadd_rn(0, counts[threadIdx.x]);
 }
-template <int kStride>
-__global__ void stage_vectors(float* out, const float* in) {
-  __shared__ float4 tile[32 * kStride];
-  __pipeline_memcpy_async(&tile[threadIdx.x * kStride], in + 4 * threadIdx.x, 16);
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-  out[thread()] = in[thread()];
-}
 
-// Both sides are spread out, so that every lane has a line to itself.
-template <int kTileStride>
-__global__ void gather_vectors(float* out, const float* in) {
+// With a source stride of 8, every lane has a line to itself.
+template <int kTileStride, int kSourceStride = 1>
+__global__ void stage_vectors(float* out, const float* in) {
   __shared__ float4 tile[32 * kTileStride];
-  __pipeline_memcpy_async(&tile[threadIdx.x * kTileStride], in + 32 * threadIdx.x, 16);
+  __pipeline_memcpy_async(&tile[threadIdx.x * kTileStride], in + 4 * kSourceStride * threadIdx.x, 16);
   __pipeline_commit();
   __pipeline_wait_prior(0);
   out[thread()] = in[thread()];
