@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include "embedded/kernels.hpp"
 #include "trace/tracer.hpp"
 
 namespace gpumem {

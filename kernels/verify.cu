@@ -1,6 +1,6 @@
-// Fills and compares buffers where they lie. The arithmetic is in core/elements.hpp and element_values.hpp.
+// Fills and compares buffers where they lie. The arithmetic is in experiment/elements.hpp and element_values.hpp.
 
-#include "core/element_values.hpp"
+#include "experiment/element_values.hpp"
 
 using gpumem::Digest;
 using gpumem::DType;

@@ -35,7 +35,7 @@ if(GPUMEM_SANITIZE)
   target_compile_options(fake_driver PRIVATE -fno-sanitize=function) # it says int for CUresult
 
   # Coverage steers a fuzzer. The interpreter goes without, since it would slow every test.
-  foreach(layer core ptx model compare report suites engine)
+  foreach(layer util experiment results ptx model compile compare report suites config engine)
     target_compile_options(gpumem_${layer} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   file(GLOB decoder ../src/trace/decode/*.cpp)

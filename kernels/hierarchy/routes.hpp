@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/elements.hpp"
+#include "experiment/elements.hpp"
 
 namespace hierarchy {
 

@@ -10,9 +10,9 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/version.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "util/version.hpp"
 
 namespace gpumem::cli {
 namespace {

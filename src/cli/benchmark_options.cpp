@@ -7,10 +7,10 @@
 #include <array>
 #include <climits>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "core/version.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
+#include "util/version.hpp"
 #include "engine/cards.hpp"
 #include "engine/plan.hpp"
 #include "engine/schedule.hpp"
@@ -125,13 +125,13 @@ ExitStatus BenchmarkOptions::carry_out(const Config& config, const Device& stand
     job.settings = config.settings;
     job.plan = plan_for;
   }
-  const std::vector<Measurements> measured = supervise_each_aloud(jobs, cards.together);
+  std::vector<Measurements> measured = supervise_each_aloud(jobs, cards.together);
 
   results.devices.clear();
   std::set<std::string> finished;
   std::vector<std::string> setbacks;
   for (size_t i = 0; i < measured.size(); ++i) {
-    const auto& [device, rows, cut_short] = measured[i];
+    auto& [device, rows, cut_short] = measured[i];
     cut_short.empty() ? void(finished.insert(device.uuid))
                       : setbacks.push_back(card_label(i, jobs) + cut_short);
     if (rows.empty()) continue;

@@ -3,7 +3,7 @@
 // What `run` and `trace` share: the selection, the outputs, and the way from one to the other.
 
 #include "cli/outputs.hpp"
-#include "engine/config.hpp"
+#include "config/config.hpp"
 #include "engine/supervisor.hpp"
 
 namespace gpumem::cli {

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/style.hpp"
+#include "util/error.hpp"
+#include "util/style.hpp"
 
 namespace gpumem::cli {
 

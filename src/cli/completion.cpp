@@ -5,8 +5,8 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 #include "suites/catalog.hpp"
 
 namespace gpumem::cli {

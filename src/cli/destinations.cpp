@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/measure.hpp"
 #include "cli/prediction_options.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "model/lane_scope.hpp"
 #include "report/predictions.hpp"
 

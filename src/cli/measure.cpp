@@ -38,14 +38,13 @@ void measure(model::Explanation& answer, const std::optional<std::string>& devic
   if (request.space == model::Space::local)
     throw InputError("--measure takes shared and global requests, not local");
   const Row row = run_requests({request}, device).front();
-  answer.measured_cycles = row.cycles;
-  answer.measured_gb_per_s = row.gb_per_s;
-  const auto sectors =
-      request.op == model::Op::store ? row.traffic.global_store_sectors : row.traffic.global_load_sectors;
-  if (sectors && row.bytes) {
-    const auto requests =
-        static_cast<double>(*row.bytes) / static_cast<double>(model::distinct_bytes(request));
-    answer.measured_sectors = static_cast<double>(*sectors) / requests;
+  answer.measured_cycles = row.figures["cycles"];
+  answer.measured_gb_per_s = row.figures["gb_per_s"];
+  const auto sectors = request.op == model::Op::store ? row.figures["global_store_sectors"]
+                                                      : row.figures["global_load_sectors"];
+  if (sectors && row.figures["bytes"]) {
+    const auto requests = *row.figures["bytes"] / static_cast<double>(model::distinct_bytes(request));
+    answer.measured_sectors = *sectors / requests;
   }
 }
 
@@ -58,7 +57,7 @@ void measure(model::LayoutRanking& ranking, const std::optional<std::string>& de
   std::vector<model::Request> requests(accesses.size());
   std::ranges::transform(accesses, requests.begin(), &model::AccessCost::worst);
   const std::vector<Row> rows = run_requests(requests, device);
-  for (size_t i = 0; i < rows.size(); ++i) accesses[i]->measured_cycles = rows[i].cycles;
+  for (size_t i = 0; i < rows.size(); ++i) accesses[i]->measured_cycles = rows[i].figures["cycles"];
 }
 
 }  // namespace gpumem::cli

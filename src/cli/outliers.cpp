@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/gate_options.hpp"
 #include "compare/reader.hpp"
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "report/results.hpp"
 
 namespace gpumem::cli {

@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/destinations.hpp"
-#include "core/result.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::cli {
 

@@ -3,8 +3,8 @@
 // The options that `explain` and `layout` share.
 
 #include "cli/command.hpp"
-#include "core/dtype.hpp"
-#include "core/files.hpp"
+#include "experiment/dtype.hpp"
+#include "util/files.hpp"
 #include "model/request.hpp"
 
 namespace gpumem::cli {

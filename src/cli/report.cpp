@@ -4,9 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
-#include "core/files.hpp"
-#include "core/result_json.hpp"
-#include "core/text.hpp"
+#include "util/files.hpp"
+#include "results/result_json.hpp"
+#include "util/text.hpp"
 #include "report/results.hpp"
 
 namespace gpumem::cli {

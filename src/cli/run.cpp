@@ -2,8 +2,8 @@
 
 #include "cli/benchmark_options.hpp"
 #include "cli/commands.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "engine/cards.hpp"
 #include "gpu/gpu.hpp"
 #include "trace/tracer.hpp"

@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
-#include "core/files.hpp"
-#include "engine/config_schema.hpp"
+#include "util/files.hpp"
+#include "config/schema.hpp"
 
 namespace gpumem::cli {
 

@@ -4,8 +4,8 @@
 
 #include "cli/benchmark_options.hpp"
 #include "cli/commands.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "trace/tracer.hpp"
 
 namespace gpumem::cli {

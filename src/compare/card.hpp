@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compare/metric.hpp"
-#include "core/result.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::compare {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "compare/metric.hpp"
-#include "core/result.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::compare {
 
@@ -18,7 +18,7 @@ inline constexpr auto kColumns = [] {
       {"suite",        "variant", "params",      "status",      "note",         "device",
        "host",         "gpu",     "cache",       "method",      "format",       "complete",
        "estimated",    "flags",   "gate_passed", "time_low_us", "time_high_us", "speedup_low",
-       "speedup_high", "seed",    "outputs",     "sm_clock_mhz"});
+       "speedup_high", "seed",    "outputs"});
   std::array<std::string_view, kMetrics.size() + kOthers.size()> names;
   std::ranges::copy(kOthers, std::ranges::transform(kMetrics, names.begin(), &Metric::column).out);
   return names;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "compare/cells.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::compare {
 namespace {

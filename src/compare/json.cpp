@@ -6,7 +6,7 @@
 #include <string>
 
 #include "compare/cells.hpp"
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::compare {
 namespace {

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::compare {
 namespace {

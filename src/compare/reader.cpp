@@ -9,10 +9,10 @@
 
 #include "compare/cells.hpp"
 #include "compare/numbers.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/result_json.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "results/result_json.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::compare {
 namespace {
@@ -142,7 +142,7 @@ class CardReader {
     record.figures.reserve(3);  // as a timed row has
     for (size_t i = 0; i < kMetrics.size(); ++i) {
       const Metric* metric = &kMetrics[i];
-      const bool wanted = metric_ == nullptr || metric == metric_ || metric == kTime;
+      const bool wanted = (metric_ == nullptr && metric->gate_rank != Metric::kNever) || metric == metric_ || metric == kTime;
       if (wanted && !cells.text[i].empty())
         record.figures.push_back(
             {metric, estimate_of(*number(cells, i), *metric, cells, record.find(kTime))});

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "compare/numbers.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::compare {
 
@@ -18,7 +18,7 @@ bool may_be_same(const std::string& a, const std::string& b) {
 void Rules::set_metric(const std::string& column) {
   std::vector<std::string> names;
   for (const Metric& known : kMetrics) {
-    if (names.emplace_back(known.column) == lowercase(column)) metric = &known;
+    if (known.kind != Metric::Kind::detail && names.emplace_back(known.column) == lowercase(column)) metric = &known;
   }
   if (metric == nullptr) throw InputError(unknown_name("metric", column, names));
 }
@@ -54,12 +54,16 @@ void Rules::check_suites(std::initializer_list<std::span<const Card>> files) con
 }
 
 Metrics Rules::metrics_among(MetricSet shared) const {
+  int lowest_rank = Metric::kNever - 1;
+  for (size_t i = 0; i < kMetrics.size(); ++i) {
+    if (shared[i]) lowest_rank = std::min(lowest_rank, kMetrics[i].gate_rank);
+  }
   Metrics chosen;
   for (size_t i = 0; i < kMetrics.size(); ++i) {
-    const bool wanted =
-        metric != nullptr ? metric == &kMetrics[i] : chosen.empty() || chosen[0]->rank == kMetrics[i].rank;
+    const bool wanted = metric != nullptr ? metric == &kMetrics[i] : kMetrics[i].gate_rank == lowest_rank;
     if (shared[i] && wanted) chosen.push_back(&kMetrics[i]);
   }
+  std::ranges::stable_partition(chosen, [](const Metric* each) { return each == kTime; });
   return chosen;
 }
 

@@ -11,10 +11,10 @@
 
 #include "compile/process.hpp"
 #include "compile/unit.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {

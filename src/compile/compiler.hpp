@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "core/source.hpp"
+#include "compile/source.hpp"
 
 namespace gpumem {
 

@@ -6,10 +6,11 @@
 #include <cctype>
 #include <set>
 
-#include "core/dtype.hpp"
-#include "core/error.hpp"
-#include "core/expression.hpp"
-#include "core/text.hpp"
+#include "experiment/dtype.hpp"
+#include "util/error.hpp"
+#include "util/expression.hpp"
+#include "util/text.hpp"
+#include "embedded/kernels.hpp"
 #include "ptx/memory_use.hpp"
 
 namespace gpumem {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/source.hpp"
+#include "compile/source.hpp"
 
 namespace gpumem {
 

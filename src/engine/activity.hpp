@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "core/experiment.hpp"
+#include "experiment/experiment.hpp"
 
 namespace gpumem {
 

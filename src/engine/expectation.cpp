@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 #include "engine/activity.hpp"
 #include "engine/mismatch.hpp"
 #include "engine/workspace.hpp"

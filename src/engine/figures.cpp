@@ -9,34 +9,21 @@ namespace gpumem {
 
 void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device) {
   if (!row.time_us) return;
-  if (row.bytes) row.gb_per_s = static_cast<double>(*row.bytes) / row.time_us->value / 1000;
-  if (const std::optional<double> pins = device.pin_gb_per_s(); pins && row.gb_per_s) {
-    if (!variant.stays_cached) row.percent_of_pin = 100 * *row.gb_per_s / *pins;
-    if (row.gb_per_s > pins) row.flags.push_back(Flag::above_pins);
+  if (row.figures["bytes"]) row.figures["gb_per_s"] = *row.figures["bytes"] / row.time_us->value / 1000;
+  if (const std::optional<double> pins = device.pin_gb_per_s(); pins && row.figures["gb_per_s"]) {
+    if (!variant.stays_cached) row.figures["percent_of_pin"] = 100 * *row.figures["gb_per_s"] / *pins;
+    if (row.figures["gb_per_s"] > pins) row.flags.push_back(Flag::above_pins);
   }
-  if (variant.flops > 0) row.tflop_per_s = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
+  if (variant.flops > 0) row.figures["tflop_per_s"] = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
   // Another process's time slice inflates long samples more than short ones, so their ratio means nothing.
   if (row.has(Flag::disturbed)) return;
   row.speedup = row.baseline ? Estimate{1, 1, 1} : ratio_of(*baseline.time_us, *row.time_us);
 }
 
-void derive_overlaps(const Experiment& experiment, std::vector<Row>& rows) {
-  std::vector<double> halves;
-  for (const Row& row : rows) {
-    if (row.time_us && std::ranges::count(experiment.halves, row.variant) > 0)
-      halves.push_back(row.time_us->value);
-  }
-  for (size_t i = 0; i < rows.size() && halves.size() == 2; ++i) {
-    if (!rows[i].time_us || rows[i].has(Flag::disturbed) || experiment.variants[i].probe) continue;
-    rows[i].overlap_percent =
-        100 * (halves[0] + halves[1] - rows[i].time_us->value) / std::ranges::min(halves);
-  }
-}
-
 void apply_gate(Row& row, uint64_t max_excess) {
   const LineTraffic* worst = nullptr;
-  for (const LineTraffic& line : row.traffic.lines) {
+  for (const LineTraffic& line : row.lines) {
     if (line.space == "shared" && line.worst_excess > (worst != nullptr ? worst->worst_excess : max_excess))
       worst = &line;
   }

@@ -4,18 +4,14 @@
 
 #include <vector>
 
-#include "core/device.hpp"
-#include "core/experiment.hpp"
-#include "core/result.hpp"
+#include "experiment/device.hpp"
+#include "experiment/experiment.hpp"
+#include "results/result.hpp"
 
 namespace gpumem {
 
 // Rates, and the speedup over `baseline`.
 void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device);
-
-// (load + compute - both) / min(load, compute). It is negative where doing both takes longer than the two in
-// turn.
-void derive_overlaps(const Experiment& experiment, std::vector<Row>& rows);
 
 // A gate that could not be evaluated fails.
 void apply_gate(Row& row, uint64_t max_excess);

@@ -7,8 +7,8 @@
 #include <functional>
 #include <string>
 
-#include "core/error.hpp"
-#include "core/result_json.hpp"
+#include "util/error.hpp"
+#include "results/result_json.hpp"
 #include "engine/worker.hpp"
 
 namespace gpumem {

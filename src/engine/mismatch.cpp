@@ -6,9 +6,9 @@
 #include <functional>
 #include <numeric>
 
-#include "core/dtype.hpp"
-#include "core/host_memory.hpp"
-#include "core/units.hpp"
+#include "experiment/dtype.hpp"
+#include "executor/host_memory.hpp"
+#include "util/units.hpp"
 #include "engine/workspace.hpp"
 
 namespace gpumem {

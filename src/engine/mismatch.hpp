@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/experiment.hpp"
+#include "executor/memory.hpp"
+#include "experiment/experiment.hpp"
 
 namespace gpumem {
 

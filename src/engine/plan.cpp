@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem {
 namespace {
@@ -135,7 +135,13 @@ std::vector<Experiment> Planner::plan(const Device& device, const CheckFiles& ch
   return plan;
 }
 
-std::vector<Summary> summarise(const Config& config, const std::vector<Row>& rows) {
+std::vector<Summary> summarise(const Config& config, std::vector<Row>& rows) {
+  std::map<std::string, const Suite*> suites;
+  for (const Benchmark& benchmark : config.benchmarks) suites[benchmark.suite->name] = benchmark.suite.get();
+  for (const std::span<const Row> point : by_point(rows)) {
+    if (const auto& derive = suites.at(point[0].suite)->derive)
+      derive(std::span(rows).subspan(point.data() - rows.data(), point.size()));
+  }
   std::map<std::string, std::vector<Row>> by_suite;
   for (const Row& row : rows) by_suite[row.suite].push_back(row);
 

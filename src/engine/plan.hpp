@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "compile/compiler.hpp"
-#include "engine/config.hpp"
+#include "config/config.hpp"
 
 namespace gpumem {
 
@@ -25,7 +25,7 @@ class Planner {
   Compiler compiler_;
 };
 
-// Groups a card's rows by suite, and has each suite say what they show.
-std::vector<Summary> summarise(const Config& config, const std::vector<Row>& rows);
+// Has each suite add its own figures to a card's rows, and say what they show.
+std::vector<Summary> summarise(const Config& config, std::vector<Row>& rows);
 
 }  // namespace gpumem

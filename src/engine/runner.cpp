@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 #include "engine/figures.hpp"
 #include "engine/verifier.hpp"
 
@@ -27,7 +27,7 @@ std::string in_one_line(const std::string& message) {
 void convict(Row& row, const std::string& why) {
   if (!row.has_figures()) return row.add_note(why);
   rule_out(row, Status::wrong, why);
-  row.time_us.reset(), row.copies.reset(), row.launches.reset(), row.sm_clock_mhz.reset();
+  row.time_us.reset(), row.figures["copies"].reset(), row.figures["launches"].reset(), row.figures["sm_clock_mhz"].reset();
   row.samples_us.clear();
   row.outputs.clear();
   std::erase_if(row.flags, [](Flag flag) { return flag != Flag::spills; });
@@ -88,7 +88,6 @@ std::vector<Row> Runner::run(const Experiment& experiment, const Casualties& cas
     if (i == 0 && rows[0].status == Status::wrong) void_comparisons(experiment, entrants);
   }
 
-  derive_overlaps(experiment, rows);
   std::vector<Row> selected;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Variant& variant = experiment.variants[i];
@@ -111,10 +110,11 @@ std::vector<Entrant> Runner::load(const Experiment& experiment, const Casualties
                           .note = variant.note,
                           .device = executor_.device().name,
                           .gpu = executor_.device().uuid,
+                          .pci_address = executor_.device().pci_address,
                           .baseline = i == 0,
-                          .bytes = variant.bytes > 0 ? std::optional(variant.bytes) : std::nullopt,
-                          .predicted_cycles = variant.predicted_cycles,
-                          .predicted_sectors = variant.predicted_sectors};
+                          .figures = {{"predicted_cycles", variant.predicted_cycles},
+                                      {"predicted_sectors", variant.predicted_sectors}}};
+    if (variant.bytes > 0) row.figures["bytes"] = variant.bytes;
     if (variant.spills) row.flags.push_back(Flag::spills);
     if (!must_run(experiment, variant)) continue;
     if (const auto casualty = casualties.find(variant.name); casualty != casualties.end()) {
@@ -127,8 +127,7 @@ std::vector<Entrant> Runner::load(const Experiment& experiment, const Casualties
     }
     try {
       if (!variant.unavailable.empty()) throw Unsupported(variant.unavailable);
-      row.resources =
-          watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(variant.work); });
+      row.figures.add(watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(variant.work); }));
       entrants.push_back({&variant, &row});
     } catch (const Unsupported& reason) {
       watch_({});
@@ -182,7 +181,8 @@ void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants
       entrant.differs_from_reference = verdict.differs_from_reference;
       if (row.has_figures()) row.outputs = std::move(verdict.outputs);
       note_allowed_race(row, verdict.execution);
-      row.traffic = verdict.execution.traffic;
+      row.figures.add(verdict.execution.traffic.counts);
+      row.lines = std::move(verdict.execution.traffic.lines);
       row.estimated = verdict.execution.sample.has_value();
       entrant.changes_variables = verdict.execution.changed_variables;
     } catch (const Unsupported& reason) {
@@ -199,13 +199,14 @@ void Runner::count(const Experiment& experiment, const std::vector<Entrant>& ent
                                .flush_bytes = Workspace::bytes_to_flush(executor_.device().l2_bytes)},
                               executor_.memory(), settings_.seed);
     for (const Entrant& entrant : entrants) {
-      entrant.row->traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
+      const Traffic traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
         watch_({});
         for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace.initialise(i);
         if (settings_.cache == Cache::cold && !entrant.variant->stays_cached) workspace.flush_l2();
         watch_({Activity::Kind::start, entrant.variant});  // the profiler slows a launch down
       });
       watch_({});
+      entrant.row->figures.add(traffic.counts);
     }
   } catch (const Unsupported& reason) {
     watch_({});

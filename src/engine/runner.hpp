@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/executor.hpp"
-#include "core/result.hpp"
-#include "engine/config.hpp"
+#include "executor/executor.hpp"
+#include "results/result.hpp"
+#include "config/config.hpp"
 #include "engine/spot_check.hpp"
 #include "engine/timer.hpp"
 

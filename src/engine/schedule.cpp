@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics.hpp"
-#include "core/units.hpp"
+#include "util/statistics.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {

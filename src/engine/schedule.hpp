@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/config.hpp"
+#include "config/config.hpp"
 
 namespace gpumem {
 

@@ -6,7 +6,7 @@
 #include <future>
 #include <memory>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 
 namespace gpumem {
 

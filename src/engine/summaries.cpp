@@ -6,8 +6,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/dtype.hpp"
-#include "core/units.hpp"
+#include "experiment/dtype.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {

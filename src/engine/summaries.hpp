@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/executor.hpp"
-#include "core/output_summary.hpp"
+#include "executor/executor.hpp"
+#include "results/output_summary.hpp"
 
 namespace gpumem {
 

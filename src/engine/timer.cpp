@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "engine/expectation.hpp"
 
 namespace gpumem {
@@ -98,9 +98,10 @@ std::vector<std::string> Timer::time(const Experiment& experiment, std::span<con
     Row& row = *entrants[i].row;
     row.samples_us = samples[i];
     row.time_us = time_from(samples[i], schedules[i]);
-    row.copies = schedules[i].copies;
-    row.launches = schedules[i].timed;
-    row.sm_clock_mhz = clocks.sm_mhz;
+    row.figures["copies"] = schedules[i].copies;
+    row.figures["launches"] = schedules[i].timed;
+    row.figures["sm_clock_mhz"] = clocks.sm_mhz;
+    row.figures["empty_launch_us"] = launch_cost_us;
     if (schedules[i].flushes ? shape.flush_bytes == 0
                              : is_cache_resident(workloads[i], schedules[i], l2_bytes))
       row.flags.push_back(Flag::cache_resident);
@@ -247,10 +248,10 @@ void Timer::count_cycles(const Workspace& workspace, const Entrant& entrant) {
   }
 
   Row& row = *entrant.row;
-  row.cycles = median_of(cycles).value;
-  if (count.nanoseconds) row.latency_ns = median_of(nanoseconds).value;
+  row.figures["cycles"] = median_of(cycles).value;
+  if (count.nanoseconds) row.figures["latency_ns"] = median_of(nanoseconds).value;
   if (count.bytes_per_request > 0)
-    row.bytes_per_cycle = static_cast<double>(count.bytes_per_request) / *row.cycles;
+    row.figures["bytes_per_cycle"] = static_cast<double>(count.bytes_per_request) / *row.figures["cycles"];
 }
 
 }  // namespace gpumem

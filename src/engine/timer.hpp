@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "core/executor.hpp"
-#include "core/result.hpp"
+#include "executor/executor.hpp"
+#include "results/result.hpp"
 #include "engine/activity.hpp"
-#include "engine/config.hpp"
+#include "config/config.hpp"
 #include "engine/schedule.hpp"
 #include "engine/workspace.hpp"
 

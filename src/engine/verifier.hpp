@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/result.hpp"
+#include "results/result.hpp"
 #include "engine/expectation.hpp"
 
 namespace gpumem {

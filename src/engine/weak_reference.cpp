@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/dtype.hpp"
-#include "core/text.hpp"
+#include "experiment/dtype.hpp"
+#include "util/text.hpp"
 #include "engine/mismatch.hpp"
 
 namespace gpumem {

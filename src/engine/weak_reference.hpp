@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 #include "engine/activity.hpp"
 #include "engine/workspace.hpp"
 

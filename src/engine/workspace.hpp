@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/experiment.hpp"
-#include "core/memory.hpp"
+#include "experiment/experiment.hpp"
+#include "executor/memory.hpp"
 
 namespace gpumem {
 

@@ -1,6 +1,6 @@
 #include "gpu/counters.hpp"
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 #if __has_include(<cupti_range_profiler.h>)
 
@@ -28,18 +28,23 @@ constexpr const char* kGlobalLoadHits = "l1tex__t_sectors_pipe_lsu_mem_global_op
 
 // Each figure is the sum of those of its counters that the chip has. Consumer Blackwell has renamed DRAM's,
 // and chips that share the host's memory have none.
-const std::vector<std::pair<std::optional<uint64_t> Traffic::*, std::vector<std::string>>>& figures() {
+struct Source {
+  MetricId metric;
+  std::vector<std::string> counters;
+};
+
+const std::vector<Source>& figures() {
   static const std::string shared = "smsp__sass_l1tex_data_pipe_lsu_wavefronts_mem_shared_op_";
-  static const std::vector<std::pair<std::optional<uint64_t> Traffic::*, std::vector<std::string>>> table{
-      {&Traffic::global_load_sectors, {kGlobalLoads}},
-      {&Traffic::global_store_sectors, {"l1tex__t_sectors_pipe_lsu_mem_global_op_st"}},
-      {&Traffic::local_sectors,
+  static const std::vector<Source> table{
+      {"global_load_sectors", {kGlobalLoads}},
+      {"global_store_sectors", {"l1tex__t_sectors_pipe_lsu_mem_global_op_st"}},
+      {"local_sectors",
        {"l1tex__t_sectors_pipe_lsu_mem_local_op_ld", "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}},
-      {&Traffic::shared_load_wavefronts, {shared + "ld", shared + "ldsm"}},
-      {&Traffic::shared_store_wavefronts, {shared + "st", shared + "stsm"}},
-      {&Traffic::l2_read_sectors, {"lts__t_sectors_srcunit_tex_op_read"}},
-      {&Traffic::dram_read_bytes, {"dram__bytes_read", "dram__bytes_op_read"}},
-      {&Traffic::dram_write_bytes, {"dram__bytes_write", "dram__bytes_op_write"}}};
+      {"shared_load_wavefronts", {shared + "ld", shared + "ldsm"}},
+      {"shared_store_wavefronts", {shared + "st", shared + "stsm"}},
+      {"l2_read_sectors", {"lts__t_sectors_srcunit_tex_op_read"}},
+      {"dram_read_bytes", {"dram__bytes_read", "dram__bytes_op_read"}},
+      {"dram_write_bytes", {"dram__bytes_write", "dram__bytes_op_write"}}};
   return table;
 }
 
@@ -204,11 +209,11 @@ Traffic Counters::count(const std::function<void()>& reset, const std::function<
   for (const auto& [figure, counters] : figures()) {
     for (const std::string& counter : counters) {
       if (totals.contains(counter))
-        traffic.*figure = (traffic.*figure).value_or(0) + std::llround(totals[counter]);
+        traffic.counts.add(figure, std::round(totals[counter]));
     }
   }
   if (totals.contains(kGlobalLoadHits) && totals[kGlobalLoads] > 0) {
-    traffic.l1_hit_percent = 100 * totals[kGlobalLoadHits] / totals[kGlobalLoads];
+    traffic.counts["l1_hit_percent"] = 100 * totals[kGlobalLoadHits] / totals[kGlobalLoads];
   }
   return traffic;
 }

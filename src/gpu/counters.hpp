@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/traffic.hpp"
+#include "results/traffic.hpp"
 
 namespace gpumem::gpu {
 

@@ -3,7 +3,7 @@
 #include <cublas_v2.h>
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::gpu {
 namespace {

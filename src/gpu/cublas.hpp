@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/launch.hpp"
+#include "experiment/launch.hpp"
 #include "gpu/driver.hpp"
 
 struct cublasContext;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "embedded/kernels.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/memory.hpp"
+#include "executor/memory.hpp"
 #include "gpu/stream.hpp"
 
 namespace gpumem::gpu {

@@ -33,6 +33,8 @@ Device describe_card(int index) {
   };
   std::array<char, 256> name{};
   CU_CALL(cuDeviceGetName, name.data(), name.size(), card);
+  std::array<char, 32> pci_address{};
+  CU_CALL(cuDeviceGetPCIBusId, pci_address.data(), pci_address.size(), card);
   size_t memory_bytes = 0;
   CU_CALL(cuDeviceTotalMem, &memory_bytes, card);
   int driver_cuda = 0;
@@ -41,6 +43,7 @@ Device describe_card(int index) {
   return {.index = index,
           .name = name.data(),
           .uuid = uuid_of(card, name.data()),
+          .pci_address = pci_address.data(),
           .sm = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                 attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
           .multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::gpu {
 namespace {

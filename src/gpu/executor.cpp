@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "gpu/counters.hpp"
 #include "gpu/device_memory.hpp"
 #include "gpu/gpu.hpp"
@@ -29,7 +29,7 @@ class GpuExecutor final : public Executor {
 
   const Device& device() const override { return device_; }
   Memory& memory() override { return memory_; }
-  Resources load(const Work& work) override { return stream_.load(work); }
+  Figures load(const Work& work) override { return stream_.load(work); }
 
   Execution execute(const Work& work, const Bindings& bindings, Needs /*needs*/) override {
     stream_.load(work);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 
 namespace gpumem::gpu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/statistics.hpp"
+#include "util/statistics.hpp"
 #include "gpu/nvml.hpp"
 
 namespace gpumem::gpu {

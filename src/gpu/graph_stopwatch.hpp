@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 #include "gpu/stream.hpp"
 
 namespace gpumem::gpu {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "gpu/shared_library.hpp"
 
 namespace gpumem::gpu {

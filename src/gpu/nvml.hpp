@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 
 namespace gpumem::gpu {
 

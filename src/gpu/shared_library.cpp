@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::gpu {
 

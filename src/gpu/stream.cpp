@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "core/error.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::gpu {
 namespace {
@@ -99,13 +99,13 @@ std::vector<std::string> Stream::bind(const Launch& launch, const Bindings& bind
 
 Cublas& Stream::cublas() { return cublas_ ? *cublas_ : cublas_.emplace(handle()); }
 
-Resources Stream::load(const Work& work) {
+Figures Stream::load(const Work& work) {
   if (const auto* launch = std::get_if<Launch>(&work)) return load_kernel(*launch);
   if (!std::holds_alternative<MemcpyCall>(work)) cublas();
   return {};
 }
 
-Resources Stream::load_kernel(const Launch& launch) {
+Figures Stream::load_kernel(const Launch& launch) {
   CUfunction kernel = function(launch);
   const int registers = attribute(kernel, CU_FUNC_ATTRIBUTE_NUM_REGS);
   const uint64_t shared_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + launch.shared_bytes;
@@ -131,10 +131,10 @@ Resources Stream::load_kernel(const Launch& launch) {
   CU_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, threads, launch.shared_bytes);
   const double grid_per_sm = static_cast<double>(launch.grid.volume()) / device_.multiprocessors;
   const double warps = std::min<double>(blocks, grid_per_sm) * static_cast<double>(divide_up(threads, 32));
-  return {.registers = registers,
-          .shared_bytes = shared_bytes,
-          .local_bytes = attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
-          .occupancy = 32.0 * warps / device_.threads_per_multiprocessor};
+  return {{"registers", registers},
+          {"shared_bytes", shared_bytes},
+          {"local_bytes", attribute(kernel, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)},
+          {"occupancy", 32.0 * warps / device_.threads_per_multiprocessor}};
 }
 
 void Stream::enqueue(const Work& work, const Bindings& bindings) {

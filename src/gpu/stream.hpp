@@ -4,9 +4,10 @@
 #include <optional>
 #include <tuple>
 
-#include "core/device.hpp"
-#include "core/executor.hpp"
+#include "experiment/device.hpp"
+#include "executor/executor.hpp"
 #include "gpu/cublas.hpp"
+#include "embedded/kernels.hpp"
 #include "gpu/driver.hpp"
 
 namespace gpumem::gpu {
@@ -25,7 +26,7 @@ class Stream {
   CUstream handle() const { return stream_.get(); }
 
   // Throws Unsupported for work past the card's limits.
-  Resources load(const Work& work);
+  Figures load(const Work& work);
 
   // The bytes of each argument. This makes the texture objects among them, which enqueue() then finds ready:
   // making one is no work that a graph could capture. Throws Unsupported for a buffer too long for a texture.
@@ -47,7 +48,7 @@ class Stream {
 
  private:
   CUfunction function(const Launch& launch);
-  Resources load_kernel(const Launch& launch);
+  Figures load_kernel(const Launch& launch);
   void keep_variables(const Launch& launch);
   CUtexObject texture(Region region, uint32_t channels);
   Cublas& cublas();

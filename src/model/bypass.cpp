@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::model {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 #include "model/lane_groups.hpp"
 #include "model/request.hpp"
 

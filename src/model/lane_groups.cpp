@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 namespace {

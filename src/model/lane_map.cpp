@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "model/lane_groups.hpp"
 
 namespace gpumem::model {

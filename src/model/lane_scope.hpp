@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/expression.hpp"
+#include "util/expression.hpp"
 
 namespace gpumem::model {
 

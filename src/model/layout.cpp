@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::model {
 namespace {

@@ -6,8 +6,8 @@
 #include <set>
 #include <vector>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/dtype.hpp"
-#include "core/units.hpp"
+#include "experiment/dtype.hpp"
+#include "util/units.hpp"
 #include "model/request.hpp"
 
 namespace gpumem::model {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "ptx/grammar.hpp"
 
 namespace gpumem::ptx {

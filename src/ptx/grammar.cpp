@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::ptx {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/memory_use.hpp"
+#include "experiment/memory_use.hpp"
 #include "ptx/syntax.hpp"
 
 namespace gpumem::ptx {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "ptx/grammar.hpp"
 
 namespace gpumem::ptx {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/elements.hpp"
+#include "experiment/elements.hpp"
 #include "ptx/lexer.hpp"
 
 namespace gpumem::ptx {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {

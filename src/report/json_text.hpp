@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/result_json.hpp"
+#include "results/result_json.hpp"
 
 namespace gpumem::report {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "model/lane_groups.hpp"
 #include "model/lane_map.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/style.hpp"
+#include "util/style.hpp"
 #include "model/request.hpp"
 
 namespace gpumem::report {

@@ -6,9 +6,9 @@
 #include <charconv>
 #include <ranges>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "report/markup.hpp"
 #include "report/quantities.hpp"
 #include "report/result_tables.hpp"
@@ -89,7 +89,7 @@ std::vector<std::pair<const Quantity*, Rows>> by_quantity(const Rows& rows) {
 Plot frame(const std::string& title, const Quantity& quantity, const Rows& rows) {
   std::string caption = format_params(constant_params(rows));
   if (std::ranges::any_of(rows, &Row::estimated)) caption += " (from a sample of the blocks)";
-  return {title, std::string(trim(caption)), quantity.measured == nullptr};
+  return {title, std::string(trim(caption)), !quantity.measured};
 }
 
 // A series is named by what sets it apart.

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/result.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::report {
 

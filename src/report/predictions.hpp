@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/style.hpp"
+#include "util/style.hpp"
 #include "model/explanation.hpp"
 #include "model/layout_search.hpp"
 

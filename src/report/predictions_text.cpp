@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "report/lane_picture.hpp"
 #include "report/predictions.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {

@@ -8,52 +8,56 @@
 namespace gpumem::report {
 namespace {
 
-template <std::optional<double> Row::* field>
-std::optional<double> figure(const Row& row) {
-  return row.*field;
+// The most telling first. A metric's prediction is the one whose name is "predicted_" and its own.
+std::vector<Quantity> timed_quantities() {
+  std::vector<Quantity> quantities;
+  for (const Metric& metric : kMetrics) {
+    if (metric.plot_rank == Metric::kNever) continue;
+    Quantity& quantity = quantities.emplace_back(Quantity{metric.plot_title, metric.unit.symbol, metric});
+    for (const Metric& other : kMetrics) {
+      if (other.column == fmt::format("predicted_{}", metric.column)) quantity.predicted.emplace_back(other);
+    }
+  }
+  std::ranges::sort(quantities, {}, [](const Quantity& quantity) { return (*quantity.measured)->plot_rank; });
+  return quantities;
 }
 
-std::optional<double> time_us(const Row& row) {
-  return row.time_us ? std::optional(row.time_us->value) : std::nullopt;
+Quantity sum_of_counts(std::string_view title, std::string_view unit) {
+  Quantity quantity{title, unit};
+  for (const Metric& metric : metrics_in(Metric::Group::traffic)) {
+    if (metric.kind == Metric::Kind::count && metric.unit.symbol == unit) quantity.predicted.emplace_back(metric);
+  }
+  return quantity;
 }
-
-template <std::optional<uint64_t> Traffic::*... fields>
-std::optional<double> sum_of(const Row& row) {
-  const uint64_t sum = ((row.traffic.*fields).value_or(0) + ...);
-  return sum > 0 ? std::optional(static_cast<double>(sum)) : std::nullopt;
-}
-
-// The most telling first.
-constexpr std::array kOfTimedRows{
-    Quantity{"Latency", "ns", figure<&Row::latency_ns>},
-    Quantity{"Cost of a request", "cycles", figure<&Row::cycles>, figure<&Row::predicted_cycles>},
-    Quantity{"Overlap", "%", figure<&Row::overlap_percent>},
-    Quantity{"Throughput", "TFLOP/s", figure<&Row::tflop_per_s>},
-    Quantity{"Bandwidth", "GB/s", figure<&Row::gb_per_s>},
-    Quantity{"Time", "µs", time_us}};
-
-constexpr std::array kOfRequests{
-    Quantity{"Cost of a request", "cycles", nullptr, figure<&Row::predicted_cycles>},
-    Quantity{"Cost of a request", "sectors", nullptr, figure<&Row::predicted_sectors>}};
-
-constexpr std::array kOfTraces{
-    Quantity{"Global and local traffic", "sectors", nullptr,
-             sum_of<&Traffic::global_load_sectors, &Traffic::global_store_sectors, &Traffic::local_sectors>},
-    Quantity{"Shared traffic", "wavefronts", nullptr,
-             sum_of<&Traffic::shared_load_wavefronts, &Traffic::shared_store_wavefronts>}};
 
 }  // namespace
 
+std::optional<double> Quantity::measured_in(const Row& row) const {
+  const std::optional<Estimate> figure = measured ? row.estimate(*measured) : std::nullopt;
+  return figure ? std::optional(figure->value) : std::nullopt;
+}
+
+std::optional<double> Quantity::predicted_in(const Row& row) const {
+  double sum = 0;
+  for (const MetricId metric : predicted) sum += row.figures[metric].value_or(0);
+  return sum > 0 ? std::optional(sum) : std::nullopt;
+}
+
 std::vector<const Quantity*> quantities_of(const Row& row) {
+  static const std::vector<Quantity> of_timed_rows = timed_quantities();
+  static const std::array of_requests{Quantity{"Cost of a request", "cycles", {}, {MetricId("predicted_cycles")}},
+                                      Quantity{"Cost of a request", "sectors", {}, {MetricId("predicted_sectors")}}};
+  static const std::array of_traces{sum_of_counts("Global and local traffic", "sectors"),
+                                    sum_of_counts("Shared traffic", "wavefronts")};
   if (!row.has_figures()) return {};
-  for (const Quantity& quantity : kOfTimedRows) {
+  for (const Quantity& quantity : of_timed_rows) {
     if (quantity.measured_in(row)) return {&quantity};
   }
-  for (const Quantity& quantity : kOfRequests) {
+  for (const Quantity& quantity : of_requests) {
     if (quantity.predicted_in(row)) return {&quantity};
   }
   std::vector<const Quantity*> counts;
-  for (const Quantity& quantity : kOfTraces) {
+  for (const Quantity& quantity : of_traces) {
     if (quantity.predicted_in(row)) counts.push_back(&quantity);
   }
   return counts;

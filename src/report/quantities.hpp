@@ -4,24 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "core/result.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::report {
 
 // A figure that can be plotted: as a card measured it, as the model or a trace predicts it, or both.
 struct Quantity {
-  using Getter = std::optional<double> (*)(const Row&);
+  std::string_view title;
+  std::string_view unit;
+  std::optional<MetricId> measured;
+  std::vector<MetricId> predicted;  // they add up
 
-  const char* title;
-  const char* unit;
-  Getter measured = nullptr;
-  Getter predicted = nullptr;
-
-  std::optional<double> in(const Row& row) const { return measured ? measured(row) : predicted(row); }
-  std::optional<double> measured_in(const Row& row) const { return measured ? measured(row) : std::nullopt; }
-  std::optional<double> predicted_in(const Row& row) const {
-    return predicted ? predicted(row) : std::nullopt;
-  }
+  std::optional<double> in(const Row& row) const { return measured ? measured_in(row) : predicted_in(row); }
+  std::optional<double> measured_in(const Row& row) const;
+  std::optional<double> predicted_in(const Row& row) const;
 };
 
 // What says most of this row: one figure if it was timed, else its counts. None for a row that is wrong.

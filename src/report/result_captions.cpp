@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::report {
 

@@ -9,7 +9,7 @@
 #include <map>
 #include <ranges>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -40,14 +40,10 @@ constexpr std::array kMarks{
              "moves"},
     FlagMark{'B', "outputs were checked in a sample of the blocks only; --blocks all runs every one"}};
 
-template <class T>
-Cell number(const std::optional<T>& value, const char* format = "{}") {
-  return {value ? fmt::format(fmt::runtime(format), *value) : ""};
-}
-
-Cell four_digits(const std::optional<double>& value) {
-  if (!value) return {};
-  return {fmt::format("{:.{}f}", *value, *value < 10 ? 3 : *value < 100 ? 2 : *value < 1000 ? 1 : 0)};
+std::string formatted(double value, const Unit& unit) {
+  value *= unit.scale;
+  if (!unit.format.empty()) return fmt::format(fmt::runtime(unit.format), value);
+  return fmt::format("{:.{}f}", value, value < 10 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0);
 }
 
 Cell speedup(const Row& row) {
@@ -66,84 +62,49 @@ Cell marks(const Row& row) {
   return cell;
 }
 
-std::vector<Figure> time_figures(Rows rows) {
-  const auto figure = [](const char* title, auto cell) { return Figure{{title, true}, cell}; };
-  const bool paired = std::ranges::any_of(rows, [](const Row& row) { return row.speedup && !row.baseline; });
-  return {
-      figure("cycles", [](const Row& row) { return number(row.cycles, "{:.2f}"); }),
-      figure("ns", [](const Row& row) { return number(row.latency_ns, "{:.1f}"); }),
-      figure("predicted", [](const Row& row) { return number(row.predicted_cycles, "{:.2f}"); }),
-      figure("B/cycle", [](const Row& row) { return number(row.bytes_per_cycle, "{:.1f}"); }),
-      figure("model sectors", [](const Row& row) { return number(row.predicted_sectors, "{:.3g}"); }),
-      figure("µs",
-             [](const Row& row) {
-               return row.time_us && !row.cycles ? four_digits(row.time_us->value) : Cell{};
-             }),
-      figure("",
-             [](const Row& row) {
-               return Cell{row.time_us && !row.cycles ? plus_minus(*row.time_us) : "", Ink::dim};
-             }),
-      figure("GB/s", [](const Row& row) { return four_digits(row.gb_per_s); }),
-      figure("of pins", [](const Row& row) { return number(row.percent_of_pin, "{:.0f}%"); }),
-      figure("TFLOP/s", [](const Row& row) { return four_digits(row.tflop_per_s); }),
-      figure("overlap", [](const Row& row) { return number(row.overlap_percent, "{:.0f}%"); }),
-      figure("speedup", [=](const Row& row) { return paired ? speedup(row) : Cell{}; }),
-  };
+Cell plain_cell(const Row& row, const Metric& metric) {
+  const std::optional<Estimate> figure = row.estimate(metric);
+  // A launch that counts its own cycles is only the means of measuring one request.
+  const bool is_beside_the_point =
+      row.figures["cycles"] && (metric.column == "time_us" || metric.column == "occupancy");
+  if (!figure || is_beside_the_point || (metric.group == Metric::Group::resources && figure->value == 0)) return {};
+  return {formatted(figure->value, metric.unit)};
 }
 
-std::vector<Figure> resource_figures() {
-  const auto unless_zero = [](const std::optional<uint64_t>& bytes) {
-    return bytes > 0U ? number(bytes) : Cell{};
-  };
-  return {
-      {{"regs", true}, [](const Row& row) { return number(row.resources.registers); }},
-      {{"shared", true}, [=](const Row& row) { return unless_zero(row.resources.shared_bytes); }},
-      {{"local", true}, [=](const Row& row) { return unless_zero(row.resources.local_bytes); }},
-      {{"occ", true},
-       [](const Row& row) {
-         return Cell{row.resources.occupancy && !row.cycles
-                         ? fmt::format("{:.0f}%", 100 * *row.resources.occupancy)
-                         : ""};
-       }},
-  };
-}
-
-// Each count with how it compares to the baseline's, where a trace has nothing else to compare.
-std::vector<Figure> traffic_figures(Rows rows) {
-  std::map<Params, const Row*> baselines;
+// A count, with how it compares to the baseline's where a trace has nothing else to compare.
+Figure count_figure(Rows rows, const Metric& metric) {
+  std::map<Params, double> of_baselines;
   for (const Row& row : rows) {
-    if (row.baseline && !row.time_us) baselines[row.params] = &row;
+    if (row.baseline && !row.time_us) of_baselines[row.params] = row.figures[metric].value_or(0);
   }
-  const auto count = [&](const char* title, std::optional<uint64_t> Traffic::* field) {
-    const bool used = std::ranges::any_of(rows, [&](const Row& row) { return row.traffic.*field > 0U; });
-    return Figure{
-        {title, true}, [=](const Row& row) {
-          if (!used || !(row.traffic.*field)) return Cell{};
-          const uint64_t mine = *(row.traffic.*field);
-          const auto baseline = baselines.find(row.params);
-          const uint64_t base =
-              baseline == baselines.end() ? 0 : (baseline->second->traffic.*field).value_or(0);
-          const bool differs = base > 0 && mine > 0 && mine != base;
-          return Cell{fmt::format(
-              "{}{}{}",
-              differs ? fmt::format("({:.2f}x) ", static_cast<double>(mine) / static_cast<double>(base)) : "",
-              row.estimated ? "~" : "", mine)};
-        }};
-  };
-  const auto megabytes = [](const std::optional<uint64_t>& bytes) {
-    return bytes ? four_digits(static_cast<double>(*bytes) / 1e6) : Cell{};
-  };
-  return {
-      count("global ld", &Traffic::global_load_sectors),
-      count("global st", &Traffic::global_store_sectors),
-      count("local", &Traffic::local_sectors),
-      count("shared ld", &Traffic::shared_load_wavefronts),
-      count("shared st", &Traffic::shared_store_wavefronts),
-      {{"L1 hit", true}, [](const Row& row) { return number(row.traffic.l1_hit_percent, "{:.0f}%"); }},
-      count("from L2", &Traffic::l2_read_sectors),
-      {{"DRAM rd", true}, [=](const Row& row) { return megabytes(row.traffic.dram_read_bytes); }},
-      {{"DRAM wr", true}, [=](const Row& row) { return megabytes(row.traffic.dram_write_bytes); }},
-  };
+  const bool used = std::ranges::any_of(rows, [&](const Row& row) { return row.figures[metric] > 0; });
+  return {{std::string(metric.title), true}, [=, &metric](const Row& row) {
+            if (!used || !row.figures[metric]) return Cell{};
+            const double mine = *row.figures[metric];
+            const double base = of_baselines.contains(row.params) ? of_baselines.at(row.params) : 0;
+            const bool differs = base > 0 && mine > 0 && mine != base;
+            return Cell{fmt::format("{}{}{}", differs ? fmt::format("({:.2f}x) ", mine / base) : "",
+                                    row.estimated ? "~" : "", formatted(mine, metric.unit))};
+          }};
+}
+
+void add_figures(std::vector<Figure>& figures, Metric::Group group, Rows rows) {
+  const bool paired = std::ranges::any_of(rows, [](const Row& row) { return row.speedup && !row.baseline; });
+  for (const Metric& metric : metrics_in(group)) {
+    const Table::Column column{std::string(metric.title), true};
+    if (metric.kind == Metric::Kind::speedup) {
+      if (paired) figures.push_back({column, speedup});
+    } else if (group == Metric::Group::traffic && metric.unit.is_whole && metric.unit.scale == 1) {
+      figures.push_back(count_figure(rows, metric));
+    } else {
+      figures.push_back({column, [&metric](const Row& row) { return plain_cell(row, metric); }});
+      if (!metric.has_interval()) continue;
+      figures.push_back({{"", true}, [&metric](const Row& row) {
+                           const bool is_shown = !plain_cell(row, metric).text.empty();
+                           return Cell{is_shown ? plus_minus(*row.estimate(metric)) : "", Ink::dim};
+                         }});
+    }
+  }
 }
 
 // A table whose lines begin with the parameters that vary, and the variant.
@@ -172,7 +133,7 @@ class KeyedTable {
   std::vector<std::string> names_;
 };
 
-bool is_counted(const Row& row) { return row.traffic.global_load_sectors.has_value(); }
+bool is_counted(const Row& row) { return row.figures["global_load_sectors"].has_value(); }
 
 Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures, bool of_counts) {
   // A wrong row keeps its counts, where its launch could finish.
@@ -199,18 +160,43 @@ Table figure_table(Rows rows, std::vector<Figure> figures, bool with_failures, b
   return keyed.table;
 }
 
+// "2. block_sums<128>"
+std::string step_label(const Row& row, size_t step) {
+  return fmt::format("{}. {}", step + 1, row.steps.at(step).name);
+}
+
+// Each step's resources and counts, for the rows that have several.
+Table step_table(Rows rows) {
+  std::vector<Row> steps;
+  std::vector<Cell> labels;
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.steps.size() && (row.has_figures() || is_counted(row)); ++i) {
+      const StepRow& step = row.steps[i];
+      steps.push_back({.variant = row.variant, .params = row.params, .figures = step.figures, .estimated = row.estimated});
+      labels.push_back(step.timed ? Cell{step_label(row, i)} : Cell{step_label(row, i) + " (untimed)", Ink::dim});
+    }
+  }
+  if (steps.empty()) return {};
+  std::vector<Figure> figures{{{"step"}, [&](const Row& step) { return labels[&step - steps.data()]; }}};
+  add_figures(figures, std::ranges::any_of(steps, is_counted) ? Metric::Group::traffic : Metric::Group::resources, steps);
+  return figure_table(steps, figures, false, false);
+}
+
 // Unless every line is wanted, those that cost more than they need to, the worst few of each row.
 Table line_table(Rows rows, bool every_line) {
   constexpr size_t kLinesShown = 3;
   KeyedTable keyed(rows);
+  const bool with_steps = std::ranges::any_of(rows, [](const Row& row) { return !row.steps.empty(); });
+  if (with_steps) keyed.table.columns.push_back({"step"});
   for (const char* title : {"line", "access"}) keyed.table.columns.push_back({title});
   for (const char* title : {"requests", "actual", "ideal"}) keyed.table.columns.push_back({title, true});
   for (const Row& row : rows) {
     size_t shown = 0;
-    for (const LineTraffic& line : row.traffic.lines) {
+    for (const LineTraffic& line : row.lines) {
       const bool costly = line.actual > line.ideal;
       if (!every_line && (!costly || shown++ >= kLinesShown)) continue;
       std::vector<Cell>& cells = keyed.add_line(row).cells;
+      if (with_steps) cells.push_back({line.step ? fmt::to_string(*line.step + 1) : ""});
       cells.insert(cells.end(),
                    {{fmt::format("{}:{}", line.file.substr(line.file.rfind('/') + 1), line.line)},
                     {line.space + " " + line.op},
@@ -230,18 +216,22 @@ std::vector<Table> tables_of_like_rows(Rows rows) {
   std::vector<Table> tables;
   const bool counts = std::ranges::any_of(rows, is_counted);
   if (!counts || std::ranges::any_of(rows, is_timed)) {
-    std::vector<Figure> figures = time_figures(rows);
+    std::vector<Figure> figures;
+    add_figures(figures, Metric::Group::timing, rows);
     // These are the same in every row of a measured request.
-    if (!rows.front().predicted_cycles) std::ranges::copy(resource_figures(), std::back_inserter(figures));
+    if (!rows.front().figures["predicted_cycles"]) add_figures(figures, Metric::Group::resources, rows);
     figures.push_back({{""}, marks});
     tables.push_back(figure_table(rows, figures, true, false));
   }
   if (counts) {
-    std::vector<Figure> figures = traffic_figures(rows);
+    std::vector<Figure> figures;
+    add_figures(figures, Metric::Group::traffic, rows);
     if (tables.empty()) figures.push_back({{""}, marks});
     tables.push_back(figure_table(rows, figures, tables.empty(), true));
   }
-  if (Table lines = line_table(rows, false); !lines.lines.empty()) tables.push_back(std::move(lines));
+  for (const Table& table : {step_table(rows), line_table(rows, false)}) {
+    if (!table.lines.empty()) tables.push_back(table);
+  }
   tables.front().caption = format_params(constant_params(rows));
   return tables;
 }
@@ -297,7 +287,7 @@ std::vector<std::string> legend_of(Rows rows) {
     legend.emplace_back(
         "Counts are per launch: 32-byte sectors for global, local and L2, wavefronts for shared.");
   }
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.traffic.dram_read_bytes.has_value(); })) {
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.figures["dram_read_bytes"].has_value(); })) {
     legend.emplace_back(
         "DRAM rd and wr are MB in one launch; writes that are still in L2 at its end are not counted.");
   }

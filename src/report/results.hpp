@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "core/result.hpp"
-#include "core/style.hpp"
+#include "results/result.hpp"
+#include "util/style.hpp"
 
 namespace gpumem::report {
 

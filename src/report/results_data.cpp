@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "core/result_json.hpp"
-#include "core/text.hpp"
+#include "results/result_json.hpp"
+#include "util/text.hpp"
 #include "report/json_text.hpp"
 #include "report/results.hpp"
 
@@ -17,17 +17,23 @@ std::string csv_text(const std::string& raw) {
   return quoted + "\"";
 }
 
+// Scripts may count on the places of these columns. Any other field of a row follows them.
+constexpr std::string_view kLeadingColumns =
+    "suite variant params status note time_us time_low_us time_high_us gb_per_s percent_of_pin tflop_per_s "
+    "overlap_percent speedup speedup_low speedup_high baseline flags bytes registers shared_bytes local_bytes "
+    "occupancy cycles latency_ns predicted_cycles bytes_per_cycle predicted_sectors global_load_sectors "
+    "global_store_sectors local_sectors shared_load_wavefronts shared_store_wavefronts l1_hit_percent "
+    "l2_read_sectors dram_read_bytes dram_write_bytes estimated gate_passed sm_clock_mhz copies launches device "
+    "gpu host format cache method complete seed outputs";
+
 // The row as JSON has it, less what does not fit a cell.
 Json csv_fields(const Row& row, const Results& results) {
   Json fields = row_in_run(row, results);
-  fields.erase("samples_us");
-  fields.erase("lines");
+  for (const char* list : {"steps", "samples_us", "lines"}) fields.erase(list);
   fields["params"] = format_params(row.params);
   fields["flags"] = join(fields["flags"].get<std::vector<std::string>>(), " ");
-  // It comes last, so that the columns before it keep their places.
-  const Json outputs = fields["outputs"];
-  fields.erase("outputs");
-  fields["outputs"] = outputs.empty() ? "" : outputs.dump(-1, ' ', false, Json::error_handler_t::replace);
+  Json& outputs = fields["outputs"];
+  outputs = outputs.empty() ? "" : outputs.dump(-1, ' ', false, Json::error_handler_t::replace);
   return fields;
 }
 
@@ -36,13 +42,17 @@ Json csv_fields(const Row& row, const Results& results) {
 std::string to_json(const Results& results) { return json_text(results); }
 
 std::string to_csv(const Results& results) {
-  std::vector<std::string> cells;
-  const Json columns = csv_fields({}, results);
-  for (const auto& [name, value] : columns.items()) cells.push_back(name);
-  std::string text = join(cells, ",") + "\n";
+  std::vector<std::string> columns = split(kLeadingColumns, ' ');
+  const Json blank_row = csv_fields({}, results);
+  for (const auto& [name, value] : blank_row.items()) {
+    if (std::ranges::count(columns, name) == 0) columns.push_back(name);
+  }
+  std::string text = join(columns, ",") + "\n";
   for (const Row& row : results.rows) {
-    cells.clear();
-    for (const Json& value : csv_fields(row, results)) {
+    const Json fields = csv_fields(row, results);
+    std::vector<std::string> cells;
+    for (const std::string& column : columns) {
+      const Json& value = fields.at(column);
       cells.push_back(value.is_null() ? "" : value.is_string() ? csv_text(value) : value.dump());
     }
     text += join(cells, ",") + "\n";

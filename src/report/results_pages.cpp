@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 #include "report/html.hpp"
 #include "report/page.hpp"
 #include "report/plots.hpp"
@@ -56,7 +56,7 @@ std::string fill(const Page& page, const Results& results, const SuiteBody& body
       std::vector<Row> rows = results.rows_of(summary);
       for (Row& row : rows) {
         if (!device.pin_gb_per_s())
-          row.percent_of_pin.reset();  // a saved file may hold a share of a false rate
+          row.figures["percent_of_pin"].reset();  // a saved file may hold a share of a false rate
       }
       parts.push_back(body(page, summary, rows));
     }

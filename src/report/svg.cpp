@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "report/axis.hpp"
 #include "report/markup.hpp"
 #include "report/table.hpp"

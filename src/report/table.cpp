@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {

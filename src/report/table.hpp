@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/statistics.hpp"
-#include "core/style.hpp"
+#include "util/statistics.hpp"
+#include "util/style.hpp"
 
 namespace gpumem::report {
 

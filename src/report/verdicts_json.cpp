@@ -10,7 +10,7 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 
 Json names_of(const compare::Metrics& metrics) {
   Json names = Json::array();
-  for (const compare::Metric* metric : metrics) names.push_back(metric->column);
+  for (const Metric* metric : metrics) names.push_back(metric->column);
   return names;
 }
 

@@ -3,14 +3,13 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "report/verdicts.hpp"
 
 namespace gpumem::report {
 namespace {
 
 using compare::Judgement;
-using compare::Metric;
 using compare::Verdict;
 
 // A pull request's comment holds 65,536 characters.

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/dtype.hpp"
-#include "core/units.hpp"
+#include "experiment/dtype.hpp"
+#include "util/units.hpp"
 #include "suites/adjacent_finding.hpp"
 #include "suites/catalog.hpp"
 #include "suites/lane_index.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/probes.hpp"
 
 namespace gpumem {

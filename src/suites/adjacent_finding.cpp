@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gpumem {
 namespace {
@@ -84,10 +84,9 @@ std::string line_sentence(Rows point) {
   }
   if (const Row* sixteen = timed(point, "sixteen_loads")) {
     clauses.push_back(fmt::format("16 take {:.2f}x", multiple(sixteen)));
-    if (const auto sectors = sixteen->traffic.l2_read_sectors) {
-      clauses.back() +=
-          fmt::format(" and fetch it {:.2f} times by the counters",
-                      32.0 * static_cast<double>(*sectors) / static_cast<double>(*sixteen->bytes));
+    if (const auto sectors = sixteen->figures["l2_read_sectors"]) {
+      clauses.back() += fmt::format(" and fetch it {:.2f} times by the counters",
+                                    32.0 * *sectors / *sixteen->figures["bytes"]);
     }
   }
   if (const Row* uncached = timed(point, "sixteen_from_l2"))
@@ -96,14 +95,13 @@ std::string line_sentence(Rows point) {
 }
 
 // "Latency of plain / ldg / texture: 38 / 38 / 85 cycles at 4 bytes; ..."
-std::string paths_sentence(Rows point, const std::string& what, std::optional<double> Row::* figure,
-                           const char* unit) {
+std::string paths_sentence(Rows point, const std::string& what, MetricId figure, const char* unit) {
   std::vector<std::string> clauses;
   for (const int width : {4, 16}) {
     std::vector<std::string> figures;
     for (const char* path : {"plain", "ldg", "texture"}) {
       if (const Row* row = timed(point, fmt::format("{}_{}", path, width)))
-        figures.push_back(fmt::format("{:.0f}", (row->*figure).value()));
+        figures.push_back(fmt::format("{:.0f}", (row->figures[figure]).value()));
     }
     if (figures.size() == 3)
       clauses.push_back(fmt::format("{} {} for {} bytes", join(figures, " / "), unit, width));
@@ -115,8 +113,8 @@ std::string paths_sentence(Rows point, const std::string& what, std::optional<do
 
 std::string adjacent_finding(Rows rows) {
   return window_sentences(rows) + line_sentence(first_point(rows, "line")) +
-         paths_sentence(first_point(rows, "latency"), "Latency", &Row::cycles, "cycles") +
-         paths_sentence(first_point(rows, "throughput"), "Throughput", &Row::gb_per_s, "GB/s");
+         paths_sentence(first_point(rows, "latency"), "Latency", "cycles", "cycles") +
+         paths_sentence(first_point(rows, "throughput"), "Throughput", "gb_per_s", "GB/s");
 }
 
 }  // namespace gpumem

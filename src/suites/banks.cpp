@@ -4,10 +4,11 @@
 #include <cmath>
 
 #include "banks/lanes.hpp"
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
 #include "suites/lane_index.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/requests.hpp"
 
 namespace gpumem {
@@ -89,11 +90,11 @@ std::string finding(Rows rows) {
   size_t agreeing = 0;
   const Row* slowest = nullptr;
   for (const Row& row : rows) {
-    if (!row.cycles || row.status != Status::ok) continue;
+    if (!row.figures["cycles"] || row.status != Status::ok) continue;
     ++measured;
     agreeing +=
-        std::abs(*row.cycles - *row.predicted_cycles) <= std::max(0.15, 0.05 * *row.predicted_cycles) ? 1 : 0;
-    if (slowest == nullptr || *row.cycles > *slowest->cycles) slowest = &row;
+        std::abs(*row.figures["cycles"] - *row.figures["predicted_cycles"]) <= std::max(0.15, 0.05 * *row.figures["predicted_cycles"]) ? 1 : 0;
+    if (slowest == nullptr || *row.figures["cycles"] > *slowest->figures["cycles"]) slowest = &row;
   }
   if (slowest == nullptr) return "";
 
@@ -103,12 +104,12 @@ std::string finding(Rows rows) {
     const Row* padded = timed(point, "padded");
     if (!cure.empty() || conflicted == nullptr || padded == nullptr) continue;
     cure = sentence_at(point, {fmt::format("padding takes a column from {:.2f} cycles to {:.2f}",
-                                           *conflicted->cycles, *padded->cycles)});
+                                           *conflicted->figures["cycles"], *padded->figures["cycles"])});
   }
   return fmt::format(
       "{} of {} measured requests are within 5% or 0.15 cycle of the prediction. The slowest takes {:.2f} "
       "cycles. {}",
-      agreeing, measured, *slowest->cycles, cure);
+      agreeing, measured, *slowest->figures["cycles"], cure);
 }
 
 }  // namespace

@@ -1,17 +1,21 @@
 #include "suites/catalog.hpp"
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem {
 
+// Declares and calls NAME_suite(), which src/suites/NAME.cpp defines.
+#define SUITE(name)                                 \
+  [] {                                              \
+    extern Suite name##_suite();                    \
+    return std::make_shared<Suite>(name##_suite()); \
+  }()
+
 const std::vector<SuitePtr>& catalog() {
   static const std::vector<SuitePtr> suites{
-      std::make_shared<Suite>(copy_suite()),       std::make_shared<Suite>(transpose_suite()),
-      std::make_shared<Suite>(coalescing_suite()), std::make_shared<Suite>(banks_suite()),
-      std::make_shared<Suite>(adjacent_suite()),   std::make_shared<Suite>(pipeline_suite()),
-      std::make_shared<Suite>(gemm_suite()),       std::make_shared<Suite>(scratch_suite()),
-      std::make_shared<Suite>(hierarchy_suite()),
+      SUITE(copy),     SUITE(transpose), SUITE(coalescing), SUITE(banks),     SUITE(adjacent),
+      SUITE(pipeline), SUITE(gemm),      SUITE(scratch),    SUITE(hierarchy),
   };
   return suites;
 }

@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "coalescing/walk.hpp"
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "model/request.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
 #include "suites/lane_index.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/requests.hpp"
 
 namespace gpumem {
@@ -151,14 +152,14 @@ void build(Experiment& experiment, const Target& target) {
 std::string stride_clause(Rows rows, const std::string& op) {
   std::vector<const Row*> strided;
   for (const Row& row : rows) {
-    if (row.variant != "strided" || !row.gb_per_s || row.params.at("op") != op) continue;
+    if (row.variant != "strided" || !row.figures["gb_per_s"] || row.params.at("op") != op) continue;
     const auto same = [&](const char* name) { return row.params.at(name) == strided[0]->params.at(name); };
     if (strided.empty() || (same("width") && same("size"))) strided.push_back(&row);
   }
   if (strided.size() < 2) return "";
-  const auto [slowest, fastest] = std::ranges::minmax(strided, {}, &Row::gb_per_s);
+  const auto [slowest, fastest] = std::ranges::minmax(strided, {}, [](const Row* row) { return row->figures["gb_per_s"]; });
   return fmt::format("{}s fall from {:.0f} useful GB/s at stride {} to {:.0f} at stride {}", op,
-                     *fastest->gb_per_s, fastest->params.at("stride"), *slowest->gb_per_s,
+                     *fastest->figures["gb_per_s"], fastest->params.at("stride"), *slowest->figures["gb_per_s"],
                      slowest->params.at("stride"));
 }
 

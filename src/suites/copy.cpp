@@ -1,5 +1,6 @@
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "suites/catalog.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/finding.hpp"
 
 namespace gpumem {

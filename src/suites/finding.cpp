@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 
 namespace gpumem {
 
@@ -28,8 +28,8 @@ Rows largest_point(Rows rows) {
   for (const Rows point : by_point(rows)) {
     for (const Row& row : point) {
       if (!row.time_us) continue;
-      const double work =
-          row.bytes ? static_cast<double>(*row.bytes) : row.tflop_per_s.value_or(0) * row.time_us->value;
+      const double work = row.figures["bytes"] ? *row.figures["bytes"]
+                                               : row.figures["tflop_per_s"].value_or(0) * row.time_us->value;
       if (!largest.empty() && work <= most) continue;
       largest = point;
       most = work;

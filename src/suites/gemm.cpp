@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 #include "gemm/shapes.hpp"
 #include "suites/catalog.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/finding.hpp"
 
 namespace gpumem {

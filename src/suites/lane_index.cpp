@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.hpp"
-#include "core/expression.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/expression.hpp"
+#include "util/text.hpp"
 #include "model/request.hpp"
 
 namespace gpumem {

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 #include "pipeline/tiles.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/lane_index.hpp"
 
 namespace gpumem {
 namespace {
 
 using namespace pipeline;
+
+// Such a variant does only one of the two things that should overlap.
+bool is_half(const std::string& variant) { return variant.ends_with("_only"); }
 
 // A grid that is not resident all at once would measure another occupancy than the one it is named for.
 std::string not_resident(const Device& device, uint64_t blocks, const Launch& launch) {
@@ -50,7 +54,7 @@ void build_tiles(Experiment& experiment, const Target& target) {
         .work = launch,
         .reference = reference,
         .bytes = name == "compute_only" ? 0 : bytes,
-        .probe = name.ends_with("_only"),
+        .probe = is_half(name),
         .unavailable = lacking.empty() ? not_resident(target.device, blocks_per_sm, launch) : lacking};
   };
   experiment.variants = {variant("synchronous", "synchronous", 1, work),
@@ -68,7 +72,6 @@ void build_tiles(Experiment& experiment, const Target& target) {
       variant("bulk", "bulk", kBulkStages, work, needs_sm(target, 90, "a bulk copy")));
   experiment.variants.push_back(load_only);
   experiment.variants.push_back(variant("compute_only", "compute_only", 1, work));
-  experiment.halves = {"load_only", "compute_only"};
   keep_only(experiment.params, {"size", "blocks_per_sm", "fmas"});
 }
 
@@ -89,7 +92,6 @@ void build_ports(Experiment& experiment, const Target& target) {
   };
   experiment.variants = {variant("loads_and_stores", repeats, repeats), variant("load_only", repeats, 0),
                          variant("store_only", 0, repeats)};
-  experiment.halves = {"load_only", "store_only"};
   keep_only(experiment.params, {"test", "rounds"});
 }
 
@@ -109,12 +111,26 @@ std::string canonical_fmas(const std::string& text) {
   return std::to_string(fmas);
 }
 
+// (load + compute - both) / min(load, compute). It is negative where doing both takes longer than the two in
+// turn.
+void derive_overlaps(std::span<Row> point) {
+  std::vector<double> halves;
+  for (const Row& row : point) {
+    if (row.time_us && is_half(row.variant)) halves.push_back(row.time_us->value);
+  }
+  for (Row& row : point) {
+    if (halves.size() != 2 || !row.time_us || row.has(Flag::disturbed) || is_half(row.variant)) continue;
+    row.figures["overlap_percent"] =
+        100 * (halves[0] + halves[1] - row.time_us->value) / std::ranges::min(halves);
+  }
+}
+
 // "at blocks_per_sm=1 fmas=32, where bulk is 2.21x as fast as synchronous (overlap 93%)"
 std::string gain_at(Rows point) {
   const Row& best = *fastest(point);
   return fmt::format("at blocks_per_sm={} fmas={}, where {}{}", best.params.at("blocks_per_sm"),
                      best.params.at("fmas"), compare(point, best.variant, "synchronous"),
-                     best.overlap_percent ? fmt::format(" (overlap {:.0f}%)", *best.overlap_percent) : "");
+                     best.figures["overlap_percent"] ? fmt::format(" (overlap {:.0f}%)", *best.figures["overlap_percent"]) : "");
 }
 
 std::string finding(Rows rows) {
@@ -122,10 +138,10 @@ std::string finding(Rows rows) {
   std::string ports;
   for (const Rows point : by_point(rows)) {
     if (fastest(point) != nullptr) points.push_back(point);
-    if (const Row* both = timed(point, "loads_and_stores"); both != nullptr && both->overlap_percent) {
+    if (const Row* both = timed(point, "loads_and_stores"); both != nullptr && both->figures["overlap_percent"]) {
       ports = fmt::format("Shared loads and stores {} (overlap {:.0f}%).",
-                          *both->overlap_percent < 50 ? "take turns" : "run at the same time",
-                          *both->overlap_percent);
+                          *both->figures["overlap_percent"] < 50 ? "take turns" : "run at the same time",
+                          *both->figures["overlap_percent"]);
     }
   }
   if (points.empty()) return ports;
@@ -165,6 +181,7 @@ Suite pipeline_suite() {
                    {"store_only", "ports: the stores alone"}},
       .build = build,
       .finding = finding,
+      .derive = derive_overlaps,
   };
 }
 

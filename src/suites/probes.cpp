@@ -5,7 +5,8 @@
 #include <array>
 #include <numeric>
 
-#include "core/error.hpp"
+#include "embedded/kernels.hpp"
+#include "util/error.hpp"
 
 namespace gpumem {
 namespace {

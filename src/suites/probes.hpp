@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "hierarchy/routes.hpp"
 #include "suites/suite.hpp"
 

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "scratch/columns.hpp"
 #include "suites/catalog.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/finding.hpp"
 
 namespace gpumem {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 

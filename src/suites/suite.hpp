@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/device.hpp"
-#include "core/experiment.hpp"
-#include "core/result.hpp"
-#include "core/source.hpp"
+#include "experiment/device.hpp"
+#include "experiment/experiment.hpp"
+#include "results/result.hpp"
+#include "compile/source.hpp"
 
 namespace gpumem {
 
@@ -53,6 +53,9 @@ struct Suite {
 
   // A few sentences from this run's rows; empty where they allow none.
   std::function<std::string(std::span<const Row>)> finding;
+
+  // Optional: adds the figures that only this suite has to the rows of one point.
+  std::function<void(std::span<Row> point)> derive;
 };
 
 // Ready-made parts of a Parameter.

@@ -3,10 +3,11 @@
 
 #include <bit>
 
-#include "core/dtype.hpp"
-#include "core/units.hpp"
+#include "experiment/dtype.hpp"
+#include "util/units.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
+#include "embedded/kernels.hpp"
 #include "suites/transpose_tuning.hpp"
 
 namespace gpumem {

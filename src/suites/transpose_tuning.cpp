@@ -5,8 +5,9 @@
 #include <numeric>
 #include <optional>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "suites/suite.hpp"
+#include "embedded/kernels.hpp"
 #include "transpose/geometry.hpp"
 
 namespace gpumem {

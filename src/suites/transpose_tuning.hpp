@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/device.hpp"
-#include "core/launch.hpp"
+#include "experiment/device.hpp"
+#include "experiment/launch.hpp"
 
 namespace gpumem {
 

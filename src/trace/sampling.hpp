@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 
 namespace gpumem::trace {
 

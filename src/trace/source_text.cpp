@@ -2,10 +2,11 @@
 
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "embedded/kernels.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/module.hpp"
+#include "experiment/module.hpp"
 #include "ptx/syntax.hpp"
 
 namespace gpumem::trace {

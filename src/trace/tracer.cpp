@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "trace/decode/decoder.hpp"
 #include "trace/machine/block.hpp"
 #include "trace/sampling.hpp"
@@ -201,12 +201,12 @@ Tracer::LoadedModule& Tracer::loaded(const ModulePtr& module) {
   return *entry;
 }
 
-Resources Tracer::load(const Work& work) {
+Figures Tracer::load(const Work& work) {
   const Launch& launch = launch_of(work);
   const Program& program = loaded(launch.module).program(launch.kernel);
   check_fit(launch, program, device());
-  return {.shared_bytes = program.static_shared_bytes() + launch.shared_bytes,
-          .local_bytes = launch.stackless ? 0 : program.local_bytes};
+  return {{"shared_bytes", program.static_shared_bytes() + launch.shared_bytes},
+          {"local_bytes", launch.stackless ? 0 : program.local_bytes}};
 }
 
 Execution Tracer::execute(const Work& work, const Bindings& bindings, Needs needs) {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/executor.hpp"
-#include "core/units.hpp"
+#include "executor/executor.hpp"
+#include "util/units.hpp"
 #include "trace/machine/lazy_memory.hpp"
 
 namespace gpumem::trace {
@@ -35,7 +35,7 @@ class Tracer final : public Executor {
 
   const Device& device() const override { return options_.device; }
   Memory& memory() override { return memory_; }
-  Resources load(const Work& work) override;
+  Figures load(const Work& work) override;
 
   // Throws Unsupported when a warp reaches an instruction that is not covered.
   Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) override;

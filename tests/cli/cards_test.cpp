@@ -8,7 +8,7 @@
 
 #include "cli/benchmark_options.hpp"
 #include "compile/compiler.hpp"
-#include "core/result_json.hpp"
+#include "results/result_json.hpp"
 #include "support/program.hpp"
 #include "support/scripted_executor.hpp"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "cli/commands.hpp"
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "core/files.hpp"
-#include "core/units.hpp"
+#include "util/files.hpp"
+#include "util/units.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {

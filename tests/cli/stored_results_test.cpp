@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "core/files.hpp"
-#include "core/units.hpp"
+#include "util/files.hpp"
+#include "util/units.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {

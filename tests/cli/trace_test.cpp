@@ -34,7 +34,7 @@ TEST(Trace, GivesTheCountsOfTheHardware) {
   const Report report = trace_own("right.json");
   expect_all_ok(report);
   expect_hardware_counts(report);
-  const LineTraffic& worst = report.row("staged").traffic.lines.at(0);
+  const LineTraffic& worst = report.row("staged").lines.at(0);
   EXPECT_EQ(worst.file, "staged_copy.cu");
   EXPECT_THAT(worst.text, HasSubstr("[threadIdx.x][threadIdx.y]"));
   EXPECT_EQ(worst.actual, 8 * worst.ideal);
@@ -52,10 +52,10 @@ TEST(Trace, FindsMistakesAndTheirLines) {
     EXPECT_THAT(report.row(variant).note, ContainsRegex(cause));
   }
   // A launch that could finish keeps its counts.
-  EXPECT_EQ(report.row("no_barrier").traffic.global_load_sectors,
-            report.row("right").traffic.global_load_sectors);
-  EXPECT_TRUE(report.row("diagonal_only").traffic.global_load_sectors);
-  EXPECT_FALSE(report.row("one_past_the_end").traffic.global_load_sectors);
+  EXPECT_EQ(report.row("no_barrier").figures["global_load_sectors"],
+            report.row("right").figures["global_load_sectors"]);
+  EXPECT_TRUE(report.row("diagonal_only").figures["global_load_sectors"]);
+  EXPECT_FALSE(report.row("one_past_the_end").figures["global_load_sectors"]);
 }
 
 TEST(Trace, TakesFilesAsPeopleHaveThem) { expect_all_ok(trace_own("features.json")); }
@@ -110,7 +110,7 @@ TEST(Trace, AnUncoveredInstructionSkipsItsRowAndFailsItsGate) {
   EXPECT_EQ(report.status, 0);
   EXPECT_EQ(report.row("uncovered").status, Status::skipped);
   EXPECT_THAT(report.row("uncovered").note, HasSubstr("does not cover pmevent at gates.ptx:31"));
-  EXPECT_FALSE(report.row("uncovered").traffic.global_load_sectors);
+  EXPECT_FALSE(report.row("uncovered").figures["global_load_sectors"]);
 
   const Report gated = trace_ptx(R"({"kernel": "strided"}, {"kernel": "uncovered", "max_excess": 0})");
   EXPECT_EQ(gated.status, 1);
@@ -123,7 +123,7 @@ TEST(Trace, ABigGridIsSampledAndMarked) {
   const Row& row = report.rows.at(0);
   EXPECT_EQ(row.status, Status::unchecked);
   EXPECT_TRUE(row.estimated);
-  EXPECT_EQ(row.traffic.global_store_sectors, 400'000'000U);
+  EXPECT_EQ(row.figures["global_store_sectors"], 400'000'000U);
   EXPECT_THAT(gpumem({"trace", "--suite", "copy", "--blocks", "2"}).out,
               AllOf(HasSubstr("~8192"), HasSubstr("--blocks all")));
 }
@@ -169,7 +169,7 @@ TEST(Trace, OwnKernelsAreCompiledForTheArchitecture) {
   const std::string config = scratch.write("config.json", R"({"benchmarks": [{"source": "k.cu",
       "buffers": {"out": {"dtype": "i32", "count": 256, "role": "inout"}},
       "variants": [{"kernel": "k", "grid": 1, "block": 32, "args": ["out"]}]}]})");
-  EXPECT_EQ(results_of({"trace", "--config", config, "--sm", "75"}).row("k").traffic.global_store_sectors,
+  EXPECT_EQ(results_of({"trace", "--config", config, "--sm", "75"}).row("k").figures["global_store_sectors"],
             32U);
 }
 
@@ -188,8 +188,8 @@ TEST(Trace, NoOutputHasATimeOrABandwidth) {
   const std::vector<std::string> selection{"trace", "--suite", "copy",    "--suite",
                                            "banks", "--set",   "stride=2"};
   for (const Row& row : results_of(selection).rows) {
-    EXPECT_FALSE(row.time_us || row.gb_per_s || row.percent_of_pin || row.speedup || row.cycles ||
-                 row.bytes_per_cycle || row.latency_ns || !row.samples_us.empty())
+    EXPECT_FALSE(row.time_us || row.figures["gb_per_s"] || row.figures["percent_of_pin"] || row.speedup || row.figures["cycles"] ||
+                 row.figures["bytes_per_cycle"] || row.figures["latency_ns"] || !row.samples_us.empty())
         << row.variant;
   }
   for (const std::string format : {"", "--markdown", "--html"}) {

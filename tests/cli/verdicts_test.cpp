@@ -15,7 +15,7 @@ TEST(Verdicts, OfKernelsThatLookRightOrWrongAndAreNot) {
   EXPECT_THAT(report.row("buggy_past_the_end").note, HasSubstr("at offset 16384 of in (16384 bytes)"));
   EXPECT_THAT(report.row("shared_race", "buggy").note,
               ContainsRegex(R"(thread .0,0,0. .* which thread .32,0,0. wrote .* "allow_races": true)"));
-  EXPECT_TRUE(report.row("shared_race", "buggy").traffic.shared_load_wavefronts);
+  EXPECT_TRUE(report.row("shared_race", "buggy").figures["shared_load_wavefronts"]);
 }
 
 TEST(Verdicts, OfHandOversThroughGlobalMemory) {
@@ -33,7 +33,7 @@ TEST(Verdicts, OfOutputsOnManyScalesAndReferencesThatProveNothing) {
 TEST(Verdicts, OfWhatOnlyTheCardsOwnRulesDecide) {
   const Report report = expect_named_outcomes("trace", "machine");
   EXPECT_THAT(report.row("buggy_bulk").note, HasSubstr("no fence.proxy.async"));
-  EXPECT_TRUE(report.row("buggy_bulk").traffic.global_load_sectors);
+  EXPECT_TRUE(report.row("buggy_bulk").figures["global_load_sectors"]);
   EXPECT_THAT(report.row("buggy_unguarded").note, HasSubstr("outside its mask"));
   EXPECT_THAT(report.row("invalid_registers").note, HasSubstr("registers allow"));
   EXPECT_THAT(report.row("right_waived").note, HasSubstr("allow_races lets this pass"));

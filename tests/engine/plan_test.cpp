@@ -1,7 +1,7 @@
 #include "engine/plan.hpp"
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
 
@@ -108,7 +108,7 @@ TEST(Findings, DisturbedRowsAreNoEvidence) {
          .variant = "strided",
          .params = {{"op", "load"}, {"size", "1GiB"}, {"stride", std::to_string(stride)}, {"width", "4"}},
          .time_us = Estimate{1, 1, 1},
-         .gb_per_s = 3000.0 / stride});
+         .figures = {{"gb_per_s", 3000.0 / stride}}});
   }
   const Config config = select({.suites = {"coalescing"}});
   EXPECT_THAT(summarise(config, rows).at(0).finding, ::testing::HasSubstr("to 1500 at stride 2"));

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "engine/runner.hpp"
 #include "support/scripted_executor.hpp"
 

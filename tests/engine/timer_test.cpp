@@ -36,14 +36,14 @@ TEST_F(Timing, FiguresFollowFromTheTimes) {
   steady("slow", 160);
   const std::vector<Row> rows = run(doubling_experiment({"base", "fast", "slow"}));
   EXPECT_DOUBLE_EQ(rows[1].time_us->value, 20);
-  EXPECT_DOUBLE_EQ(*rows[1].gb_per_s, 0.4);
-  EXPECT_DOUBLE_EQ(*rows[1].percent_of_pin, 0.04);
+  EXPECT_DOUBLE_EQ(*rows[1].figures["gb_per_s"], 0.4);
+  EXPECT_DOUBLE_EQ(*rows[1].figures["percent_of_pin"], 0.04);
   EXPECT_DOUBLE_EQ(rows[0].speedup->value, 1);
   EXPECT_DOUBLE_EQ(rows[1].speedup->value, 4);
   EXPECT_EQ(change_of(*rows[1].speedup), Change::faster);
   EXPECT_EQ(change_of(*rows[2].speedup), Change::slower);
   EXPECT_EQ(rows[1].samples_us.size(), 10U);
-  EXPECT_EQ(rows[1].sm_clock_mhz, 1500);
+  EXPECT_EQ(rows[1].figures["sm_clock_mhz"], 1500);
   EXPECT_THAT(rows[1].flags, IsEmpty());
 }
 
@@ -88,7 +88,7 @@ TEST_F(Timing, ABusyNeighbourIsFlaggedAndCostsTheSpeedupButAMomentsWaitDoesNot) 
 TEST_F(Timing, ColdLaunchesRotateThroughSeveralTimesL2OfTheSameData) {
   steady("a", 100);
   const Row row = run(doubling_experiment({"a"}))[0];
-  EXPECT_EQ(row.copies, 9U);  // 4 x 16 KiB over 8000 bytes
+  EXPECT_EQ(row.figures["copies"], 9U);  // 4 x 16 KiB over 8000 bytes
   const auto& batch = executor.batches.back();
   EXPECT_EQ(batch.untimed, 9U);
   std::set<Address> inputs;
@@ -105,7 +105,7 @@ TEST_F(Timing, RotationFollowsTouchedBytes) {
   steady("a", 100);
   Experiment experiment = doubling_experiment({"a"});
   experiment.variants[0].touched_bytes = 1024;
-  EXPECT_EQ(run(experiment)[0].copies, 64U);
+  EXPECT_EQ(run(experiment)[0].figures["copies"], 64U);
 }
 
 TEST_F(Timing, AWarmSetThatFitsIsCacheResident) {
@@ -119,10 +119,10 @@ TEST_F(Timing, AVariantThatStaysCachedIsNeitherRotatedNorFlagged) {
   Experiment experiment = doubling_experiment({"a"});
   experiment.variants[0].stays_cached = true;
   const Row row = run(experiment)[0];
-  EXPECT_EQ(row.copies, 1U);
+  EXPECT_EQ(row.figures["copies"], 1U);
   EXPECT_THAT(row.flags, IsEmpty());
-  EXPECT_TRUE(row.gb_per_s);
-  EXPECT_FALSE(row.percent_of_pin);
+  EXPECT_TRUE(row.figures["gb_per_s"]);
+  EXPECT_FALSE(row.figures["percent_of_pin"]);
 }
 
 TEST_F(Timing, CyclesAndNanosecondsComeFromTheirOwnReadingsAndSurviveAnInterruption) {
@@ -137,8 +137,8 @@ TEST_F(Timing, CyclesAndNanosecondsComeFromTheirOwnReadingsAndSurviveAnInterrupt
     elements<uint64_t>(bindings[nanoseconds.index])[0] = 250 * slowdown;
   }};
   const Row row = run(experiment)[0];
-  EXPECT_EQ(row.cycles, 40);
-  EXPECT_EQ(row.latency_ns, 25);
+  EXPECT_EQ(row.figures["cycles"], 40);
+  EXPECT_EQ(row.figures["latency_ns"], 25);
 }
 
 TEST_F(Timing, AnInPlaceKernelNeverMeetsItsOwnOutput) {
@@ -178,7 +178,7 @@ TEST_F(Timing, AKernelThatSpendsItsModulesVariablesIsTimedOneLaunchAtATime) {
   steady("a", 100);
   executor.kernels["a"].execution.changed_variables = true;
   const Row row = run(doubling_experiment({"a"}))[0];
-  EXPECT_EQ(row.launches, 1U);
+  EXPECT_EQ(row.figures["launches"], 1U);
   EXPECT_LT(row.time_us->low, 100);  // the events' own cost is not known exactly
 }
 
@@ -204,7 +204,7 @@ TEST_F(Timing, AColdSparseKernelFindsNothingThatItTouchedInL2) {
     for (size_t i = 0; i < 256; ++i)
       elements<uint32_t>(bindings[1])[i] = elements<uint32_t>(bindings[0])[256 * i];
   }};
-  EXPECT_EQ(run(experiment)[0].copies, 32U);  // 2 x 16 KiB over its output's 1024 bytes
+  EXPECT_EQ(run(experiment)[0].figures["copies"], 32U);  // 2 x 16 KiB over its output's 1024 bytes
 }
 
 TEST(Schedule, WhereNoRotationIsSureToEvictL2IsFlushedAndNoCopyUsedTwice) {
@@ -220,8 +220,8 @@ TEST_F(Timing, ARateAboveThePinsIsFlaggedAndAnIntegratedGpuHasNoPinRate) {
   EXPECT_THAT(run(doubling_experiment({"a"}))[0].flags, Contains(Flag::above_pins));
   executor.card.integrated = true;
   const Row row = run(doubling_experiment({"a"}))[0];
-  EXPECT_TRUE(row.gb_per_s);
-  EXPECT_FALSE(row.percent_of_pin);
+  EXPECT_TRUE(row.figures["gb_per_s"]);
+  EXPECT_FALSE(row.figures["percent_of_pin"]);
   EXPECT_FALSE(row.has(Flag::above_pins));
 }
 

@@ -1,4 +1,4 @@
-#include "core/expression.hpp"
+#include "util/expression.hpp"
 
 #include <array>
 

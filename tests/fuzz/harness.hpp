@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::fuzz {
 

@@ -3,7 +3,7 @@
 #include "report/results.hpp"
 
 #include "compare/reader.hpp"
-#include "core/result_json.hpp"
+#include "results/result_json.hpp"
 #include "harness.hpp"
 
 void gpumem::fuzz::exercise(const std::string& input) {

@@ -1,4 +1,4 @@
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 #include "harness.hpp"
 

@@ -30,7 +30,7 @@ TEST_F(Verdicts, ARowsTroubleIsItsOwn) {
   EXPECT_EQ(report.count(Status::failed), 1);
   EXPECT_EQ(report.rows.back().status, Status::ok);
   if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;
-  EXPECT_EQ(report.row("right_stmatrix").traffic.shared_store_wavefronts, 512U);
+  EXPECT_EQ(report.row("right_stmatrix").figures["shared_store_wavefronts"], 512U);
 }
 
 TEST_F(Verdicts, TheSameKernelsHaveTheSameOutputsInEveryRun) {

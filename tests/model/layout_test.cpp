@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "core/expression.hpp"
+#include "util/expression.hpp"
 #include "model/layout_search.hpp"
 #include "support/errors.hpp"
 

@@ -5,8 +5,8 @@
 #include <random>
 #include <set>
 
-#include "core/expression.hpp"
-#include "core/text.hpp"
+#include "util/expression.hpp"
+#include "util/text.hpp"
 #include "model/bypass.hpp"
 #include "model/lane_groups.hpp"
 #include "support/errors.hpp"

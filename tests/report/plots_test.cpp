@@ -20,7 +20,7 @@ Row streaming(const std::string& variant, const Params& params, double speedup =
           .baseline = variant == "naive",
           .time_us = Estimate{1, 1, 1},
           .speedup = Estimate{speedup, speedup, speedup},
-          .gb_per_s = 100 * speedup};
+          .figures = {{"gb_per_s", 100 * speedup}}};
 }
 
 const std::vector<Series>& series_of(const Plot& plot) { return std::get<Sweep>(plot.marks).series; }
@@ -39,7 +39,7 @@ TEST(Plots, VariantsAtAPointGiveSpeedupBarsAndWrongOnesNone) {
 TEST(Plots, ASweptSizeIsTheAxisInOrderOfMagnitude) {
   std::vector<Row> rows;
   for (const char* size : {"1GiB", "16KiB", "2MiB"})
-    rows.emplace_back(streaming("chase", {{"size", size}, {"width", "4"}})).latency_ns = 20;
+    rows.emplace_back(streaming("chase", {{"size", size}, {"width", "4"}})).figures["latency_ns"] = 20;
   const std::vector<Plot> plots = plots_of(rows);
   ASSERT_EQ(plots.size(), 1U);
   EXPECT_EQ(plots[0].title, "Latency by size, ns");
@@ -66,7 +66,7 @@ TEST(Plots, ManyLinesAreSplitByTheOtherParameter) {
 TEST(Plots, AProbeAsksForNoPlotOfItsOwn) {
   std::vector<Row> rows;
   for (const char* blocks : {"1", "2", "4"}) {
-    rows.emplace_back(streaming("tuned", {{"blocks", blocks}})).overlap_percent = 50;
+    rows.emplace_back(streaming("tuned", {{"blocks", blocks}})).figures["overlap_percent"] = 50;
     rows.emplace_back(streaming("load_only", {{"blocks", blocks}})).speedup.reset();
   }
   EXPECT_THAT(plots_of(rows), ElementsAre(Field(&Plot::title, "Overlap by blocks, %")));
@@ -76,10 +76,10 @@ TEST(Plots, PredictionsAreMarkedAsSuch) {
   Results results{.cache = "cold", .devices = {{}}, .summaries = {{"any"}}};
   for (const int stride : {1, 2, 4}) {
     results.rows.push_back(
-        {.suite = "any", .params = {{"stride", std::to_string(stride)}}, .predicted_cycles = stride});
+        {.suite = "any", .params = {{"stride", std::to_string(stride)}}, .figures = {{"predicted_cycles", stride}}});
   }
   EXPECT_THAT(to_svg(results), HasSubstr("Predicted on the CPU, not measured"));
-  for (Row& row : results.rows) row.cycles = 3;
+  for (Row& row : results.rows) row.figures["cycles"] = 3;
   EXPECT_THAT(to_svg(results), Not(HasSubstr("not measured")));
   EXPECT_THAT(to_svg(results), HasSubstr("dashes and rings: predicted"));
 }

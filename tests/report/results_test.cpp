@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "core/result_json.hpp"
-#include "core/text.hpp"
+#include "results/result_json.hpp"
+#include "util/text.hpp"
 #include "suites/catalog.hpp"
 
 namespace gpumem::report {
@@ -24,10 +24,7 @@ Row timed_row(const std::string& variant, double us) {
           .baseline = variant == "naive",
           .time_us = time,
           .speedup = ratio_of({1000, 999, 1001}, time),
-          .bytes = 500'000'000,
-          .gb_per_s = 500'000 / us,
-          .percent_of_pin = 15'000 / us,
-          .resources = {32, 4224, 0, 0.75},
+          .figures = {{"bytes", 500'000'000}, {"gb_per_s", 500'000 / us}, {"percent_of_pin", 15'000 / us}, {"registers", 32}, {"shared_bytes", 4224}, {"local_bytes", 0}, {"occupancy", 0.75}},
           .samples_us = {us, us + 1}};
 }
 
@@ -67,8 +64,8 @@ TEST(ResultJson, SurvivesARoundTrip) {
   Results results = sample();
   results.complete = false;
   results.rows[0].params["n"] = "12";
-  results.rows[0].traffic = {.global_load_sectors = 5,
-                             .lines = {{"a.cu", 3, "x = y;", "shared", "load", 1, 32, 1, 31}}};
+  results.rows[0].figures["global_load_sectors"] = 5;
+  results.rows[0].lines = {{"a.cu", 3, "x = y;", "shared", "load", 1, 32, 1, 31}};
   const std::string text = to_json(results);
   const Json json = Json::parse(text);
   EXPECT_EQ(json["format"], 1);

@@ -6,11 +6,11 @@
 #include <random>
 
 #include "compare/reader.hpp"
-#include "core/result_json.hpp"
-#include "core/text.hpp"
 #include "report/results.hpp"
+#include "results/result_json.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -35,7 +35,7 @@ class RandomResults {
                               .gpu = "GPU-1",
                               .time_us = time,
                               .speedup = below(2) == 0 ? std::optional(estimate()) : std::nullopt,
-                              .traffic = {.global_load_sectors = below(uint64_t{1} << 50)},
+                              .figures = {{"global_load_sectors", below(uint64_t{1} << 50)}},
                               .estimated = below(2) == 0,
                               .samples_us = {time.low, time.high}});
     }
@@ -72,7 +72,7 @@ void expect_near(const Estimate* read, const std::optional<Estimate>& written) {
 }
 
 const Estimate* figure(const compare::Record& record, std::string_view column) {
-  return record.find(std::ranges::find(compare::kMetrics, column, &compare::Metric::column));
+  return record.find(std::ranges::find(kMetrics, column, &Metric::column));
 }
 
 void expect_same(const compare::Record& record, const Row& row) {
@@ -82,7 +82,7 @@ void expect_same(const compare::Record& record, const Row& row) {
   if (!row.has_figures()) return;
   expect_near(figure(record, "time_us"), row.time_us);
   expect_near(figure(record, "speedup"), row.speedup);
-  EXPECT_EQ(figure(record, "global_load_sectors")->value, *row.traffic.global_load_sectors);
+  EXPECT_EQ(figure(record, "global_load_sectors")->value, *row.figures["global_load_sectors"]);
 }
 
 TEST(RoundTrip, JsonGivesBackWhatWasWritten) {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "hierarchy/routes.hpp"
 #include "support/catalog.hpp"
 #include "support/planning.hpp"
@@ -61,7 +61,7 @@ TEST(Adjacent, NarrowLoadsReadWhatAWarpsWideLoadsDo) {
 TEST(Adjacent, StagingLoadsEachElementOnceAndATextureAsksForWhatPlainLoadsDo) {
   const Report report = results_of({"trace", "--suite", "adjacent", "--set", "pattern=window", "--set",
                                     "from=dram", "--set", "size=4KiB", "--set", "radius=32"});
-  const auto sectors = [&](const char* variant) { return report.row(variant).traffic.global_load_sectors; };
+  const auto sectors = [&](const char* variant) { return report.row(variant).figures["global_load_sectors"]; };
   EXPECT_EQ(sectors("plain"), 32U * (5 * 4 + 28 * 5));  // of a warp's 33 requests, 5 start on a sector
   EXPECT_EQ(sectors("texture"), sectors("plain"));
   EXPECT_EQ(sectors("shared"), 4U * (256 + 32) / 8);
@@ -103,7 +103,7 @@ TEST(Adjacent, TheFindingCountsFetchesOnlyFromCounters) {
     return scripted_finding("adjacent", {"pattern=line"}, [&](Row& row) {
       if (row.variant == "sixteen_loads") row.time_us = exactly(300);
       if (row.variant == "sixteen_from_l2") row.time_us = exactly(1500);
-      if (counted) row.traffic.l2_read_sectors = *row.bytes / 32 * 2;
+      if (counted) row.figures["l2_read_sectors"] = *row.figures["bytes"] / 32 * 2;
     });
   };
   EXPECT_EQ(finding(false),
@@ -116,7 +116,7 @@ TEST(Adjacent, TheFindingCountsFetchesOnlyFromCounters) {
 TEST(Adjacent, TheFindingListsThePathsThatAllRan) {
   EXPECT_EQ(scripted_finding("adjacent", {"pattern=latency"},
                              [](Row& row) {
-                               row.cycles = row.variant == "texture_4" ? 90 : 40;
+                               row.figures["cycles"] = row.variant == "texture_4" ? 90 : 40;
                                if (row.variant == "ldg_16") row.status = Status::wrong;
                              }),
             "Latency of plain / ldg / texture: 40 / 40 / 90 cycles for 4 bytes. ");

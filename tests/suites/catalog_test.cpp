@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "core/text.hpp"
+#include "util/text.hpp"
 #include "ptx/syntax.hpp"
 #include "support/catalog.hpp"
 #include "support/program.hpp"

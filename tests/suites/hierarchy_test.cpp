@@ -72,9 +72,9 @@ std::string latency_finding(const std::string& sizes) {
   return scripted_finding("hierarchy", {"size=" + sizes}, [](Row& row) {
     if (!row.variant.ends_with("chase")) return;
     const uint64_t size = parse_bytes(row.params.at("size"));
-    row.cycles = size <= 128 * kKiB ? 40 : size <= 16 * kMiB ? 260 : size <= 32 * kMiB ? 420 : 700;
-    if (row.variant == "shared_chase") row.cycles = 30;
-    row.latency_ns = *row.cycles / 2;
+    row.figures["cycles"] = size <= 128 * kKiB ? 40 : size <= 16 * kMiB ? 260 : size <= 32 * kMiB ? 420 : 700;
+    if (row.variant == "shared_chase") row.figures["cycles"] = 30;
+    row.figures["latency_ns"] = *row.figures["cycles"] / 2;
   });
 }
 
@@ -93,9 +93,9 @@ TEST(Hierarchy, BandwidthOfL2IsTakenWhereItsLatencyEnds) {
     return scripted_finding("hierarchy", {"size=16KiB,1MiB,16MiB"}, [&](Row& row) {
       const bool small = row.params.at("size") != "16MiB";
       if (row.variant == "chase" && with_latency)
-        row.latency_ns = row.cycles = row.params.at("size") == "16KiB" ? 40 : 260;
-      if (row.variant == "read") row.gb_per_s = small ? 30'000 : 8000;
-      if (row.variant == "write") row.gb_per_s = 4000;
+        row.figures["latency_ns"] = row.figures["cycles"] = row.params.at("size") == "16KiB" ? 40 : 260;
+      if (row.variant == "read") row.figures["gb_per_s"] = small ? 30'000 : 8000;
+      if (row.variant == "write") row.figures["gb_per_s"] = 4000;
     });
   };
   EXPECT_THAT(finding(true),

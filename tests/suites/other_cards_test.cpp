@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "engine/verifier.hpp"
 #include "suites/catalog.hpp"
 #include "support/planning.hpp"

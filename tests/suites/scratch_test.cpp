@@ -55,14 +55,14 @@ TEST(Scratch, TheReferenceOfTheInputReadsItDownUpAndDown) {
 TEST(Scratch, EachHomeCostsWhatItsOrderImplies) {
   const Report report = results_of({"trace", "--suite", "scratch", "--set", "columns=64"});
   constexpr uint64_t kRequests = 2 * 5 * 72;
-  EXPECT_EQ(report.row("local").resources.local_bytes, 5U * 72 * 4);
-  EXPECT_EQ(report.row("local").traffic.local_sectors, 2 * kRequests * 4);
-  EXPECT_EQ(report.row("global_by_level").traffic.global_store_sectors, (kRequests + 2 * 72) * 4);
-  EXPECT_EQ(report.row("global_by_column").traffic.global_store_sectors, kRequests * 32 + 2 * 72 * 4);
-  EXPECT_EQ(report.row("shared_by_level").traffic.shared_store_wavefronts, kRequests);
-  EXPECT_EQ(report.row("shared_by_thread").traffic.shared_store_wavefronts, 8 * kRequests);
-  EXPECT_EQ(report.row("shared_by_level").resources.shared_bytes, 92'160U);
-  EXPECT_LE(report.row("shared_windows").resources.shared_bytes, 16 * kKiB);
+  EXPECT_EQ(report.row("local").figures["local_bytes"], 5U * 72 * 4);
+  EXPECT_EQ(report.row("local").figures["local_sectors"], 2 * kRequests * 4);
+  EXPECT_EQ(report.row("global_by_level").figures["global_store_sectors"], (kRequests + 2 * 72) * 4);
+  EXPECT_EQ(report.row("global_by_column").figures["global_store_sectors"], kRequests * 32 + 2 * 72 * 4);
+  EXPECT_EQ(report.row("shared_by_level").figures["shared_store_wavefronts"], kRequests);
+  EXPECT_EQ(report.row("shared_by_thread").figures["shared_store_wavefronts"], 8 * kRequests);
+  EXPECT_EQ(report.row("shared_by_level").figures["shared_bytes"], 92'160U);
+  EXPECT_LE(report.row("shared_windows").figures["shared_bytes"], 16 * kKiB);
 }
 
 TEST(Scratch, TuringSkipsWholeColumnsInSharedMemoryButRunsWindows) {

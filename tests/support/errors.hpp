@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 // Expects `statement` to throw an InputError whose message holds `text`.
 #define EXPECT_REJECTED(statement, text)  \

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "engine/plan.hpp"
 
 namespace gpumem::testing {
@@ -39,7 +39,7 @@ std::string scripted_finding(const std::string& suite, const std::vector<std::st
                                        .params = experiment.params,
                                        .baseline = rows.size() == first,
                                        .time_us = exactly(100),
-                                       .bytes = variant.bytes});
+                                       .figures = {{"bytes", variant.bytes}}});
       script(row);
       if (!variant.probe && row.time_us && rows[first].time_us)
         row.speedup = ratio_of(*rows[first].time_us, *row.time_us);

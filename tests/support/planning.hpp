@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/experiment.hpp"
-#include "core/result.hpp"
+#include "experiment/experiment.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::testing {
 

@@ -7,8 +7,8 @@
 
 #include <stdexcept>
 
-#include "core/files.hpp"
-#include "core/units.hpp"
+#include "util/files.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 

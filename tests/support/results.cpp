@@ -4,9 +4,9 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "core/files.hpp"
-#include "core/result_json.hpp"
-#include "core/units.hpp"
+#include "util/files.hpp"
+#include "results/result_json.hpp"
+#include "util/units.hpp"
 #include "support/program.hpp"
 
 namespace gpumem::testing {
@@ -44,10 +44,11 @@ void expect_all_ok(const Report& report) {
 std::string counts_csv(const Report& report) {
   std::string csv;
   for (const Row& row : report.rows) {
-    const Traffic& traffic = row.traffic;
-    csv += fmt::format("{},{},{},{},{},{},{}\n", row.suite, row.variant, traffic.global_load_sectors.value(),
-                       traffic.global_store_sectors.value(), traffic.local_sectors.value(),
-                       traffic.shared_load_wavefronts.value(), traffic.shared_store_wavefronts.value());
+    csv += row.suite + "," + row.variant;
+    for (const Metric& metric : metrics_in(Metric::Group::traffic)) {
+      if (metric.gate_rank == MetricId("local_sectors")->gate_rank) csv += fmt::format(",{:.0f}", row.figures[metric].value());
+    }
+    csv += "\n";
   }
   return csv;
 }

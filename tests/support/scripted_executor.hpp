@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "core/executor.hpp"
-#include "core/experiment.hpp"
-#include "core/host_memory.hpp"
-#include "core/units.hpp"
+#include "executor/executor.hpp"
+#include "experiment/experiment.hpp"
+#include "executor/host_memory.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 
@@ -37,7 +37,7 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
 
   const Device& device() const override { return card; }
   Memory& memory() override { return memory_; }
-  Resources load(const Work& /*work*/) override { return {.registers = 16}; }
+  Figures load(const Work& /*work*/) override { return {{"registers", 16}}; }
   Execution execute(const Work& work, const Bindings& bindings, Needs needs) override;
   Stopwatch* stopwatch() override { return this; }
   Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;

@@ -26,31 +26,31 @@ struct TraceCounts : TraceTest {
 
 TEST_F(TraceCounts, TheWorstLineComesFirstAndIsTheUsers) {
   const Traffic traffic = run("strided", {3}, {32}, {zeros<float>(32), zeros<float>(128), 4});
-  EXPECT_EQ(traffic.global_load_sectors, 3U * 16);
-  EXPECT_EQ(traffic.global_store_sectors, 3U * 4);
-  EXPECT_EQ(traffic.local_sectors, 0U);
+  EXPECT_EQ(traffic.counts["global_load_sectors"], 3U * 16);
+  EXPECT_EQ(traffic.counts["global_store_sectors"], 3U * 4);
+  EXPECT_EQ(traffic.counts["local_sectors"], 0U);
   ASSERT_EQ(traffic.lines.size(), 2U);
   EXPECT_THAT(traffic.lines[0],
               testing::FieldsAre("counts.cu", 4, "const float value = __ldg(&in[threadIdx.x * stride]);",
-                                 "global", "load", 3, 3 * 16, 3 * 4, 12));
+                                 "global", "load", 3, 3 * 16, 3 * 4, 12, std::nullopt));
 }
 
 TEST_F(TraceCounts, BankConflicts) {
   for (const auto& [pitch, wavefronts] : {std::pair(1, 1U), {2, 2}, {32, 32}, {33, 1}}) {
     const Traffic traffic = run("down_a_column", {1}, {32}, {zeros<float>(32), pitch}, 8 * kKiB);
-    EXPECT_EQ(traffic.shared_store_wavefronts, wavefronts);
-    EXPECT_EQ(traffic.shared_load_wavefronts, 1U);
+    EXPECT_EQ(traffic.counts["shared_store_wavefronts"], wavefronts);
+    EXPECT_EQ(traffic.counts["shared_load_wavefronts"], 1U);
   }
 }
 
 TEST_F(TraceCounts, LocalMemoryIsInterleavedByLane) {
-  EXPECT_EQ(run("in_local_memory", {1}, {32}, {zeros<float>(32), 5}).local_sectors, 5U * 4 + 2 * 4);
+  EXPECT_EQ(run("in_local_memory", {1}, {32}, {zeros<float>(32), 5}).counts["local_sectors"], 5U * 4 + 2 * 4);
 }
 
 TEST_F(TraceCounts, LoadGivesTheSizesOfMemory) {
   Tracer tracer;
-  EXPECT_EQ(tracer.load(Launch{module_, "in_local_memory"}).local_bytes, 32U);
-  EXPECT_EQ(tracer.load(Launch{.module = module_, .kernel = "in_rounds", .shared_bytes = 8}).shared_bytes,
+  EXPECT_EQ(tracer.load(Launch{module_, "in_local_memory"})["local_bytes"], 32U);
+  EXPECT_EQ(tracer.load(Launch{.module = module_, .kernel = "in_rounds", .shared_bytes = 8})["shared_bytes"],
             136U);
 }
 
@@ -61,16 +61,18 @@ TEST_F(TraceCounts, WarpsRejoin) {
 }
 
 TEST_F(TraceCounts, LanesThatExitFetchNothingThatOnlyOthersNeed) {
-  EXPECT_EQ(run("loads_for_nothing", {1}, {32}, {zeros<float>(8), zeros<float>(32)}).global_load_sectors, 1U);
+  EXPECT_EQ(
+      run("loads_for_nothing", {1}, {32}, {zeros<float>(8), zeros<float>(32)}).counts["global_load_sectors"],
+      1U);
 }
 
 TEST_F(TraceCounts, AlignmentSurvivesALoop) {
-  EXPECT_EQ(run("in_rounds", {1}, {32}, {zeros<float>(32), 4}).shared_load_wavefronts, 4U * 2 * 2);
+  EXPECT_EQ(run("in_rounds", {1}, {32}, {zeros<float>(32), 4}).counts["shared_load_wavefronts"], 4U * 2 * 2);
 }
 
 TEST_F(TraceCounts, NoneUnlessTheyAreNeeded) {
   needs_.counts = false;
-  EXPECT_EQ(run("strided", {1}, {32}, {zeros<float>(32), zeros<float>(32), 1}).global_load_sectors,
+  EXPECT_EQ(run("strided", {1}, {32}, {zeros<float>(32), zeros<float>(32), 1}).counts["global_load_sectors"],
             std::nullopt);
 }
 
@@ -78,7 +80,7 @@ TEST_F(TraceCounts, AModerateLaunchRunsWhole) {
   const auto [execution, visits] = run_blocks(8000);
   EXPECT_FALSE(execution.sample.has_value());
   EXPECT_THAT(visits, testing::Each(1));
-  EXPECT_EQ(execution.traffic.global_store_sectors, 1000U * 36);
+  EXPECT_EQ(execution.traffic.counts["global_store_sectors"], 1000U * 36);
 }
 
 TEST_F(TraceCounts, ALargeLaunchIsSampledAndScaled) {
@@ -88,7 +90,7 @@ TEST_F(TraceCounts, ALargeLaunchIsSampledAndScaled) {
   EXPECT_LT(std::reduce(visits.begin(), visits.end()), 1000);
   EXPECT_EQ(visits.front() + visits.back(), 2);
   EXPECT_EQ(execution.traffic.lines.at(0).requests, 80'000U);
-  EXPECT_NEAR(*execution.traffic.global_store_sectors, 10'000 * 36, 20'000);
+  EXPECT_NEAR(*execution.traffic.counts["global_store_sectors"], 10'000 * 36, 20'000);
   EXPECT_EQ(run_blocks(80'000).second, visits);
 
   needs_.extent = Needs::Extent::whole;

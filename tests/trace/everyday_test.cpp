@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
 

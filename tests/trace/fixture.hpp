@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "embedded/kernels.hpp"
 #include "trace/tracer.hpp"
 
 namespace gpumem {

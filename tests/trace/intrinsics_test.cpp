@@ -1,5 +1,6 @@
 #include "trace/kernels/intrinsics.cuh"
 
+#include "embedded/kernels.hpp"
 #include "trace/fixture.hpp"
 
 namespace gpumem::trace {

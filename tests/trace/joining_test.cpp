@@ -82,7 +82,7 @@ TEST_F(TraceJoining, AGlobalLoadIsRepeatedOnlyAfterAStore) {
   const auto sectors = [&](const std::string& between) {
     const std::string fetch = "ld.global.u32 %v, [%buffer]; add.u32 %t, %t, %v;";
     module_ = ptx_module(".reg .b32 %v;" + fetch + between + fetch);
-    return run("k", {1}, {1}, {zeros<int>(2)}).global_load_sectors;
+    return run("k", {1}, {1}, {zeros<int>(2)}).counts["global_load_sectors"];
   };
   EXPECT_EQ(sectors("shfl.sync.bfly.b32 %t, %t, 1, 31, -1;"), 1U);
   EXPECT_EQ(sectors("st.global.u32 [%buffer+4], %t;"), 2U);

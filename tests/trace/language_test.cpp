@@ -1,4 +1,4 @@
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "trace/fixture.hpp"
 #include "trace/kernels/formulas.cuh"
 

@@ -20,8 +20,8 @@ struct TraceMatrices : TraceTest {
 };
 
 TEST_F(TraceMatrices, LdmatrixFeedsMmaAndPaddingRemovesItsConflicts) {
-  EXPECT_EQ(check_product("through_ldmatrix<__half, 16>", 16).shared_load_wavefronts, 4U * 2 + 2);
-  EXPECT_EQ(check_product("through_ldmatrix<__nv_bfloat16, 24>", 16).shared_load_wavefronts, 4U + 2);
+  EXPECT_EQ(check_product("through_ldmatrix<__half, 16>", 16).counts["shared_load_wavefronts"], 4U * 2 + 2);
+  EXPECT_EQ(check_product("through_ldmatrix<__nv_bfloat16, 24>", 16).counts["shared_load_wavefronts"], 4U + 2);
 }
 
 TEST_F(TraceMatrices, OtherTypes) {
@@ -33,7 +33,7 @@ TEST_F(TraceMatrices, OtherTypes) {
 TEST_F(TraceMatrices, StmatrixAndMovmatrixTranspose) {
   const std::vector<uint16_t> in = random<uint16_t>(64, 0, 60'000);
   const BufferId out = zeros<uint16_t>(128);
-  EXPECT_EQ(run("turn", {1}, {32}, {out, buffer(in)}).shared_store_wavefronts, 1U);
+  EXPECT_EQ(run("turn", {1}, {32}, {out, buffer(in)}).counts["shared_store_wavefronts"], 1U);
   for (int i = 0; i < 128; ++i) EXPECT_EQ(read<uint16_t>(out)[i], in[i % 8 * 8 + i % 64 / 8]);
 }
 

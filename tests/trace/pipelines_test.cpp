@@ -58,8 +58,8 @@ TEST_F(TracePipelines, ZeroFillReadsAndCountsOnlyWhatIsThere) {
   const Traffic traffic = run("ragged", {1}, {kTile}, {out, buffer(in), 70});
   in.resize(4 * kTile);
   EXPECT_EQ(read<int>(out), in);
-  EXPECT_EQ(traffic.global_load_sectors, 9U);
-  EXPECT_EQ(traffic.shared_store_wavefronts, 0U);
+  EXPECT_EQ(traffic.counts["global_load_sectors"], 9U);
+  EXPECT_EQ(traffic.counts["shared_store_wavefronts"], 0U);
 }
 
 }  // namespace

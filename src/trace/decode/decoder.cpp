@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "core/error.hpp"
-#include "core/text.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 #include "ptx/effects.hpp"
 #include "trace/machine/warp.hpp"
 #include "trace/ops/opcodes.hpp"

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "ptx/effects.hpp"
 
 namespace gpumem::trace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
-#include "core/module.hpp"
-#include "core/units.hpp"
+#include "util/error.hpp"
+#include "experiment/module.hpp"
+#include "util/units.hpp"
 #include "trace/decode/contraction.hpp"
 #include "trace/decode/shared_addresses.hpp"
 #include "trace/decode/sinking.hpp"

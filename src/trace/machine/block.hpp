@@ -2,7 +2,7 @@
 
 // The machine that runs a launch's blocks, one after another. Steps reach its parts through their warp.
 
-#include "core/launch.hpp"
+#include "experiment/launch.hpp"
 #include "trace/machine/address_space.hpp"
 #include "trace/machine/asynchrony.hpp"
 #include "trace/machine/barriers.hpp"

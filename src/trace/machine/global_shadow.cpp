@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {

@@ -6,7 +6,7 @@
 // card, so an earlier block's access is ordered only by a hand-over: that block fenced after it and then
 // wrote a signal, and this block has read that signal or a later one.
 
-#include "core/executor.hpp"
+#include "executor/executor.hpp"
 #include "trace/machine/access_history.hpp"
 #include "trace/machine/address_space.hpp"
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/elements.hpp"
+#include "experiment/elements.hpp"
 
 // For a function whose loops over lanes are worth compiling for AVX2 as well.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)

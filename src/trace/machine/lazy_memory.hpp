@@ -5,7 +5,7 @@
 
 #include <list>
 
-#include "core/host_memory.hpp"
+#include "executor/host_memory.hpp"
 
 namespace gpumem::trace {
 

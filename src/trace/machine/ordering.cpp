@@ -1,6 +1,6 @@
 #include "trace/machine/ordering.hpp"
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 

@@ -10,18 +10,18 @@ struct Column {
   model::Space space;
   Tally::Kind kind;
   const char* op;
-  std::optional<uint64_t> Traffic::* total;
+  std::optional<MetricId> total;
 };
 
 constexpr std::array<Column, 8> kColumns{{
-    {model::Space::global, Tally::Kind::load, "load", &Traffic::global_load_sectors},
-    {model::Space::global, Tally::Kind::store, "store", &Traffic::global_store_sectors},
-    {model::Space::local, Tally::Kind::load, "load", &Traffic::local_sectors},
-    {model::Space::local, Tally::Kind::store, "store", &Traffic::local_sectors},
-    {model::Space::shared, Tally::Kind::load, "load", &Traffic::shared_load_wavefronts},
-    {model::Space::shared, Tally::Kind::store, "store", &Traffic::shared_store_wavefronts},
-    {model::Space::shared, Tally::Kind::atomic, "atomic", nullptr},
-    {model::Space::shared, Tally::Kind::async_copy, "cp.async", nullptr},
+    {model::Space::global, Tally::Kind::load, "load", MetricId("global_load_sectors")},
+    {model::Space::global, Tally::Kind::store, "store", MetricId("global_store_sectors")},
+    {model::Space::local, Tally::Kind::load, "load", MetricId("local_sectors")},
+    {model::Space::local, Tally::Kind::store, "store", MetricId("local_sectors")},
+    {model::Space::shared, Tally::Kind::load, "load", MetricId("shared_load_wavefronts")},
+    {model::Space::shared, Tally::Kind::store, "store", MetricId("shared_store_wavefronts")},
+    {model::Space::shared, Tally::Kind::atomic, "atomic"},
+    {model::Space::shared, Tally::Kind::async_copy, "cp.async"},
 }};
 
 }  // namespace
@@ -85,14 +85,14 @@ Traffic Tally::traffic(const Program& program,
                        const std::function<std::string(const SourceLine&)>& text_of) const {
   Traffic traffic;
   for (const Column& column : kColumns) {
-    if (column.total != nullptr) traffic.*column.total = 0;
+    if (column.total) traffic.counts[*column.total] = 0;
   }
   for (size_t i = 0; i < lines_.size(); ++i) {
     const SourceLine& line = program.lines[i];
     for (const Column& column : kColumns) {
       const Sum& sum = lines_[i][static_cast<size_t>(column.space)][static_cast<size_t>(column.kind)];
       if (sum.requests == 0) continue;
-      if (column.total != nullptr) *(traffic.*column.total) += sum.actual;
+      if (column.total) traffic.counts.add(*column.total, static_cast<double>(sum.actual));
       traffic.lines.push_back({line.file, line.position.line, text_of(line), name_of(column.space), column.op,
                                sum.requests, sum.actual, sum.ideal, sum.worst_excess});
     }

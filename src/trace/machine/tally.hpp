@@ -2,7 +2,7 @@
 
 // Hands requests to the model, and adds up their costs by source line.
 
-#include "core/traffic.hpp"
+#include "results/traffic.hpp"
 #include "model/request.hpp"
 #include "trace/machine/address_space.hpp"
 

@@ -1,6 +1,6 @@
 #include "trace/machine/warp.hpp"
 
-#include "core/units.hpp"
+#include "util/units.hpp"
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {

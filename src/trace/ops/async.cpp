@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 #include "trace/ops/access.hpp"
 
 namespace gpumem::trace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/elements.hpp"
+#include "experiment/elements.hpp"
 
 namespace formulas {
 

@@ -4,7 +4,7 @@
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
 
-#include "core/elements.hpp"
+#include "experiment/elements.hpp"
 #include "intrinsics.cuh"
 
 using gpumem::hash;

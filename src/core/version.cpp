@@ -1,7 +1,0 @@
-#include "core/version.hpp"
-
-namespace gpumem {
-
-std::string_view version() { return GPUMEM_VERSION; }
-
-}  // namespace gpumem

@@ -1,0 +1,7 @@
+#include "util/version.hpp"
+
+namespace gpumem {
+
+std::string_view version() { return GPUMEM_VERSION; }
+
+}  // namespace gpumem
