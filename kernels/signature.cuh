@@ -8,14 +8,18 @@
 
 struct __half;
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+struct CUtensorMap_st;
 
 namespace gpumem_signature {
 
-constexpr unsigned kMostFields = 200;
+constexpr unsigned kMostFields = 400;
 
 // Five bytes a field: parameter, kind, type, and the offset's low and high byte. Kinds count from one, in the
-// order of gpumem::Field::Kind; types are gpumem::DType, or kNoType.
-enum Kind : unsigned char { kNumber = 1, kBoolean, kPointer };
+// order of gpumem::Field::Kind; types are gpumem::DType, or kNoType. A parameter whose fields are all known
+// ends with kEndOfParameter, and an empty struct has nothing else.
+enum Kind : unsigned char { kNumber = 1, kBoolean, kPointer, kTensorMap, kEndOfParameter = 255 };
 constexpr unsigned char kNoType = 255;
 
 struct Table {
@@ -44,23 +48,31 @@ constexpr unsigned char type_code() {
 }
 
 template <class T>
+constexpr unsigned char pointee_code() {
+  return std::is_same_v<T, __nv_fp8_e4m3> ? 12 : std::is_same_v<T, __nv_fp8_e5m2> ? 13 : type_code<T>();
+}
+
+template <class T>
 constexpr void visit(Cursor& cursor);
 
-// Initialises any member, and so learns its type. An array takes one of these for each element.
+// Initialises any member or base of Parent, and so learns its type. An array takes one of these for each
+// element.
+template <class Parent>
 struct Probe {
   Cursor* cursor;
 
   template <class T, class = std::enable_if_t<std::is_default_constructible_v<T>>>
   constexpr operator T() const {
-    visit<T>(*cursor);
+    if constexpr (!(std::is_empty_v<T> && std::is_base_of_v<T, Parent>))
+      visit<T>(*cursor);  // such a base takes no room
     return T{};
   }
 };
 
 template <class T, std::size_t... kIndex>
 constexpr auto probe_members(Cursor& cursor, std::index_sequence<kIndex...> /*members*/)
-    -> decltype(T{Probe{&cursor + 0 * kIndex}...}, true) {
-  static_cast<void>(T{Probe{&cursor + 0 * kIndex}...});
+    -> decltype(T{Probe<T>{&cursor + 0 * kIndex}...}, true) {
+  static_cast<void>(T{Probe<T>{&cursor + 0 * kIndex}...});
   return true;
 }
 
@@ -99,9 +111,13 @@ template <class T>
 constexpr void visit(Cursor& cursor) {
   const unsigned start = cursor.offset = aligned(cursor.offset, alignof(T));
   if constexpr (std::is_pointer_v<T>) {
-    record(cursor, kPointer, type_code<std::remove_cv_t<std::remove_pointer_t<T>>>());
+    record(cursor, kPointer, pointee_code<std::remove_cv_t<std::remove_pointer_t<T>>>());
   } else if constexpr (type_code<T>() != kNoType && sizeof(T) <= 8) {
     record(cursor, std::is_same_v<T, bool> ? kBoolean : kNumber, type_code<T>());
+  } else if constexpr (std::is_same_v<T, CUtensorMap_st>) {
+    record(cursor, kTensorMap, kNoType);
+  } else if constexpr (std::is_empty_v<T>) {
+    // It takes a byte, and needs no value.
   } else if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>) {
     visit_members<T>(cursor);
     // Bit-fields and packing show as a size that the members do not add up to.
@@ -128,7 +144,10 @@ constexpr bool kUnderstood<T, std::enable_if_t<can_visit<T>()>> = true;
 template <class T>
 constexpr void visit_parameter(Cursor& cursor) {
   cursor.offset = 0;
-  if constexpr (kUnderstood<T>) visit<T>(cursor);
+  if constexpr (kUnderstood<T>) {
+    visit<T>(cursor);
+    record(cursor, kEndOfParameter, kNoType);
+  }
   ++cursor.parameter;
 }
 

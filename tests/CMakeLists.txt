@@ -1,5 +1,7 @@
 include(GoogleTest)
 
+set(own_cache XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache) # the user's compile cache stays as it is
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ../kernels)
@@ -14,7 +16,7 @@ list(FILTER host_sources EXCLUDE REGEX "/tests/gpu/")
 add_executable(host_tests ${host_sources})
 target_link_libraries(host_tests PRIVATE test_support)
 gpumem_embed_kernels(host_tests trace/kernels trace_test_kernels PTX_ONLY)
-gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(host_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT ${own_cache})
 
 add_test(NAME Install.RunsWhereverItIsPut
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
@@ -27,7 +29,7 @@ add_dependencies(host_tests fake_driver)
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*_test.cpp)
 add_executable(gpu_tests ${gpu_sources})
 target_link_libraries(gpu_tests PRIVATE test_support)
-gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card)
+gtest_discover_tests(gpu_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS gpu RESOURCE_LOCK card ENVIRONMENT ${own_cache})
 target_compile_definitions(host_tests PRIVATE GPUMEM_GPU_TESTS="$<TARGET_FILE:gpu_tests>")
 add_dependencies(host_tests gpu_tests)
 

@@ -25,9 +25,9 @@ struct BenchmarkOptions {
   Config config() const;
 
   // Checks the plan against `stand_in` before any job opens its executor, then runs it or prints it.
-  ExitStatus carry_out(const Config& config, const Device& stand_in, const Cards& cards) const;
-  ExitStatus carry_out(const Config& config, const Device& stand_in, const Job& job) const {
-    return carry_out(config, stand_in, Cards{[&] { return std::vector{job}; }});
+  ExitStatus run(const Config& config, const Device& stand_in, const Cards& cards) const;
+  ExitStatus run(const Config& config, const Device& stand_in, const Job& job) const {
+    return run(config, stand_in, Cards{[&] { return std::vector{job}; }});
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/gate_options.hpp"
-#include "compare/reader.hpp"
+#include "compare/card.hpp"
 
 namespace gpumem::cli {
 namespace {

@@ -17,8 +17,8 @@ struct GateOptions {
   std::vector<Option> after(std::vector<Option> own) {
     own.insert(
         own.end(),
-        {{"--threshold", "[SUITE=]PERCENT", "The change that counts (5); repeatable. Counts compare exactly",
-          &thresholds},
+        {{"--threshold", "[SUITE[/VARIANT]=]PERCENT",
+          "The change that counts (5); repeatable. Counts compare exactly", &thresholds},
          {"--metric", "COLUMN", "Judge by this; by default by time_us and cycles, or a trace's counts",
           &metric},
          {"--allow-missing", "", "A missing row passes", &allow_missing},

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/gate_options.hpp"
-#include "compare/reader.hpp"
+#include "compare/card.hpp"
 #include "util/units.hpp"
 
 namespace gpumem::cli {

@@ -4,10 +4,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
-#include "util/files.hpp"
-#include "results/result_json.hpp"
-#include "util/text.hpp"
 #include "report/results.hpp"
+#include "results/result_file.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -42,8 +42,8 @@ void keep_where(std::vector<Row>& rows, const std::string& condition) {
 
 ExitStatus run(const ReportOptions& options) {
   if (!options.file) throw InputError("report takes a file that --json wrote: gpumem report FILE");
-  const std::string text = read_file(*options.file, kLargestResultFile);
-  Results results = located(*options.file, [&] { return parse_results(text); });
+  std::string bytes = read_file(*options.file, kLargestResultFile);
+  Results results = located(*options.file, [&] { return parse_results(std::move(bytes)); });
 
   std::vector<size_t> rows_before;
   rows_before.reserve(results.summaries.size());

@@ -2,11 +2,11 @@
 
 #include "cli/benchmark_options.hpp"
 #include "cli/commands.hpp"
-#include "util/text.hpp"
-#include "util/units.hpp"
 #include "engine/cards.hpp"
 #include "gpu/gpu.hpp"
 #include "trace/tracer.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -50,7 +50,7 @@ ExitStatus run(const RunOptions& options) {
   if (options.trace && options.no_trace) throw InputError("give either --trace or --no-trace");
   if (options.trace || options.no_trace) settings.spot_check = options.trace;
   try {
-    return options.carry_out(config, nominal_device(), cards_of(options, settings.timeout_seconds));
+    return options.run(config, nominal_device(), cards_of(options, settings.timeout_seconds));
   } catch (const NoGpuError& error) {
     throw NoGpuError(error.what() +
                      std::string("\n'gpumem trace' takes the same selection and needs no GPU."));

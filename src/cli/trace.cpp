@@ -4,9 +4,9 @@
 
 #include "cli/benchmark_options.hpp"
 #include "cli/commands.hpp"
+#include "trace/tracer.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
-#include "trace/tracer.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -66,10 +66,9 @@ ExitStatus run(const TraceOptions& options) {
         located("--budget", [&] { return parse_integer(*options.budget, 1, INT64_MAX); });
   }
   // The tracer's instruction budget stands in for a time limit.
-  return options.carry_out(
-      config, tracing.device,
-      {.open = [&](const Runner::Warn&) { return std::make_unique<trace::Tracer>(tracing); },
-       .time_limited = false});
+  return options.run(config, tracing.device,
+                     {.open = [&](const Runner::Warn&) { return std::make_unique<trace::Tracer>(tracing); },
+                      .time_limited = false});
 }
 
 }  // namespace

@@ -1,65 +1,54 @@
 #pragma once
 
-// What a gate keeps of result files.
+// The rows of result files, grouped by card and sorted for matching.
 
 #include <algorithm>
 #include <bitset>
 #include <string>
 #include <vector>
 
-#include "compare/metric.hpp"
 #include "results/result.hpp"
 
 namespace gpumem::compare {
 
-struct Figure {
-  const Metric* metric;
-  Estimate estimate;  // without an interval, its ends are the value
-};
+inline constexpr const Metric* kTime = &*MetricId("time_us");
 
-// A row's suite, variant and parameters in one letter case. The hash comes first, so that sorting seldom has
-// to fetch the text.
-struct Key {
-  size_t hash = 0;
-  std::string text;
-
-  auto operator<=>(const Key&) const = default;
-};
-
-struct Record {
-  std::string suite, variant, params;
-  Key key;
-  Status status = Status::ok;
-  std::string note;
-  bool estimated = false;
-  bool sampled = false;  // unchecked because a trace ran a sample of its blocks, or of its reference's
-  bool disturbed = false;
-  bool throttled = false;
-  std::optional<double> sm_clock_mhz;
-  OutputSummaries outputs;
-  bool failed_gate = false;
-  bool required = true;  // of a card that is judged against this one
-  std::vector<Figure> figures;
-  size_t line = 0;
-
-  const Estimate* find(const Metric* metric) const {
-    const auto found = std::ranges::find(figures, metric, &Figure::metric);
-    return found == figures.end() ? nullptr : &found->estimate;
-  }
-  bool is_failure() const { return status == Status::wrong || status == Status::failed || failed_gate; }
-  int severity() const {
-    return is_failure() ? 3 : status == Status::skipped ? 2 : status == Status::unchecked && !sampled ? 1 : 0;
-  }
-  std::string name() const { return suite + " " + variant + (params.empty() ? "" : " ") + params; }
-};
+using Metrics = std::vector<const Metric*>;
 
 // Which of kMetrics some row has a figure for.
 using MetricSet = std::bitset<kMetrics.size()>;
 
+// A row, with what matching it with another takes.
+struct Record : Row {
+  std::string point;     // its parameters, in an order that ignores letter case
+  std::string key;       // its suite, variant and point in lower case
+  size_t position = 0;   // in its file
+  bool required = true;  // of a card that is judged against this one
+
+  // None in a row that is wrong, failed or skipped. A rate is as uncertain as the row's time.
+  std::optional<Estimate> find(const Metric* metric) const {
+    const std::optional<Estimate> figure = has_figures() ? estimate(*metric) : std::nullopt;
+    if (!figure || metric->kind != Metric::Kind::rate || !time_us) return figure;
+    const double work = figure->value * time_us->value;
+    return Estimate{figure->value, work / time_us->high, work / time_us->low};
+  }
+
+  // A trace ran a sample of its blocks, or of its reference's.
+  bool is_sampled() const { return estimated || has(Flag::sampled); }
+
+  int severity() const {
+    return is_failure()                                   ? 3
+           : status == Status::skipped                    ? 2
+           : status == Status::unchecked && !is_sampled() ? 1
+                                                          : 0;
+  }
+  std::string name() const { return suite + " " + variant + (point.empty() ? "" : " ") + point; }
+};
+
 // One card's rows. What a file does not say is empty.
 struct Card {
   std::string file;
-  std::string host, gpu;
+  std::string host, gpu, pci_address;
   std::string device, cache, method, seed;
   bool complete = true;
   MetricSet metrics;
@@ -72,5 +61,9 @@ struct Card {
     });
   }
 };
+
+// The cards of a result file: at least one, each with at least one row. With a `metric`, columns that it does
+// not need are not looked at. Throws InputError with the file and the place in it.
+std::vector<Card> read_cards(const std::string& path, const Metric* metric);
 
 }  // namespace gpumem::compare

@@ -27,7 +27,7 @@ MetricSet metrics_of(const std::vector<Card>& cards) {
 [[noreturn]] void refuse_strangers(const std::vector<Card>& before, const std::vector<Card>& after) {
   const auto example = [](const std::vector<Card>& cards) {
     return fmt::format("{} has '{}'{}", cards[0].file,
-                       std::ranges::min(cards[0].rows, {}, &Record::line).name(),
+                       std::ranges::min(cards[0].rows, {}, &Record::position).name(),
                        cards.size() > 1 ? " on " + cards[0].name() : "");
   };
   throw InputError(fmt::format("no rows in common: {}, and {}{}", example(before), example(after),

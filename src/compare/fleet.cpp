@@ -47,8 +47,9 @@ std::vector<Judgement> failures(const Card& standard, const Card& card, const Me
   std::vector<Judgement> judgements = judge(standard, card, metrics, rules);
   for (Judgement& judgement : judgements) {
     // Throttling excuses a change to a kernel, but it is just what makes a card fall short.
-    if (judgement.verdict == Verdict::inconclusive && judgement.row->throttled && !judgement.row->disturbed &&
-        judgement.loss_percent() > rules.threshold_for(judgement.row->suite))
+    if (judgement.verdict == Verdict::inconclusive && judgement.row->has(Flag::throttled) &&
+        !judgement.row->has(Flag::disturbed) &&
+        judgement.loss_percent() > rules.threshold_for(*judgement.row))
       judgement.verdict = Verdict::slower, judgement.fails = true;
     if (judgement.verdict == Verdict::missing || !judgement.row->is_failure()) continue;
     judgement = {
@@ -98,7 +99,7 @@ CardModel Fleet::examine(const std::vector<const Card*>& cards) {
       if (standard == nullptr) continue;
       const Metrics metrics = rules_.metrics_among(median.metrics & standard->metrics);
       for (Judgement& row : failures(*standard, *card, metrics, rules_)) {
-        if (named.insert(row.row->key.text).second)
+        if (named.insert(row.row->key).second)
           outlier.rows.push_back({std::move(row), standard == reference});
       }
     }

@@ -12,7 +12,7 @@ namespace {
 constexpr double kRounding = 1e-9;
 
 auto order_of(const Judgement& judgement) {
-  return std::tuple(!judgement.fails, judgement.verdict, -judgement.loss_percent(), judgement.row->line);
+  return std::tuple(!judgement.fails, judgement.verdict, -judgement.loss_percent(), judgement.row->position);
 }
 
 Verdict verdict_on(const Judgement& figures, double threshold) {
@@ -53,7 +53,7 @@ class Judge {
 
   Judgement operator()(const Record& before, const Record& after) const {
     const bool is_as_good_as_ok =
-        after.status == Status::ok || (after.status == Status::unchecked && after.sampled);
+        after.status == Status::ok || (after.status == Status::unchecked && after.is_sampled());
     if (after.severity() > before.severity() || (before.status == Status::ok && !is_as_good_as_ok)) {
       return {.row = &after,
               .verdict = Verdict::broken,
@@ -62,10 +62,9 @@ class Judge {
     }
     std::optional<Judgement> worst;
     for (const Metric* metric : metrics_) {
-      if (before.find(metric) == nullptr) continue;
-      Judgement judgement = after.find(metric) == nullptr
-                                ? missing(after, fmt::format("it has no {}", metric->column))
-                                : by_metric(before, after, metric);
+      if (!before.find(metric)) continue;
+      Judgement judgement = !after.find(metric) ? missing(after, fmt::format("it has no {}", metric->column))
+                                                : by_metric(before, after, metric);
       if (!worst || order_of(judgement) < order_of(*worst)) worst = std::move(judgement);
     }
     if (compares_outputs_) {
@@ -90,9 +89,9 @@ class Judge {
         .before = *before.find(metric),
         .after = *after.find(metric),
         .estimated = metric->kind == Metric::Kind::count && (before.estimated || after.estimated)};
-    const double threshold = rules_.threshold_for(after.suite);
+    const double threshold = rules_.threshold_for(after);
     if (metric->kind == Metric::Kind::speedup && same_model_)
-      discount_baseline(judgement, before.find(kTime), after.find(kTime), threshold);
+      discount_baseline(judgement, before.time_us, after.time_us, threshold);
     judgement.verdict = verdict_on(judgement, threshold);
     judgement.fails =
         judgement.verdict == Verdict::slower || (judgement.verdict == Verdict::inconclusive &&
@@ -103,9 +102,9 @@ class Judge {
     const bool is_slower = judgement.verdict == Verdict::slower;
     const Record& suspect = is_slower ? after : before;
     const char* run = is_slower ? "new" : "old";
-    if (suspect.disturbed) {
+    if (suspect.has(Flag::disturbed)) {
       doubt(judgement, fmt::format("another process was using the card in the {} run", run));
-    } else if (suspect.throttled && !are_throttled_alike(before, after, threshold)) {
+    } else if (suspect.has(Flag::throttled) && !are_throttled_alike(before, after, threshold)) {
       doubt(judgement, fmt::format("the card was throttled in the {} run", run));
     }
     return judgement;
@@ -119,14 +118,15 @@ class Judge {
 
   // A kernel that always runs into the power limit must not fail every gate.
   static bool are_throttled_alike(const Record& before, const Record& after, double threshold) {
-    return before.sm_clock_mhz && after.sm_clock_mhz &&
-           std::abs(*after.sm_clock_mhz - *before.sm_clock_mhz) <= *before.sm_clock_mhz * threshold / 100;
+    const std::optional<double> was = before.figures["sm_clock_mhz"], is = after.figures["sm_clock_mhz"];
+    return before.has(Flag::throttled) && after.has(Flag::throttled) && was && is &&
+           std::abs(*is - *was) <= *was * threshold / 100;
   }
 
   // A baseline that got slower raises every speedup. On one model of card, its earlier time can stand in.
-  static void discount_baseline(Judgement& speedup, const Estimate* time_before, const Estimate* time_after,
-                                double threshold) {
-    if (time_before == nullptr || time_after == nullptr) return;
+  static void discount_baseline(Judgement& speedup, const std::optional<Estimate>& time_before,
+                                const std::optional<Estimate>& time_after, double threshold) {
+    if (!time_before || !time_after) return;
     const double baseline_us = speedup.before.value * time_before->value;
     const Estimate fair = ratio_of({baseline_us, baseline_us, baseline_us}, *time_after);
     const double slowdown_percent = 100 * (speedup.after.value / fair.value - 1);
@@ -151,7 +151,7 @@ std::string name_of(Verdict verdict) {
 }
 
 std::string state_of(const Record& row) {
-  return (row.failed_gate ? "failing its gate" : gpumem::name_of(row.status)) +
+  return (row.gate_passed == false ? "failing its gate" : gpumem::name_of(row.status)) +
          (row.note.empty() ? "" : ": " + row.note);
 }
 

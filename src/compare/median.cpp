@@ -38,18 +38,18 @@ Record median_row(std::vector<const Record*> rows, const Rules& rules) {
   const auto middle = rows.begin() + static_cast<ptrdiff_t>((rows.size() - 1) / 2);
   std::ranges::nth_element(rows, middle, {}, &Record::severity);
   Record median = **middle;
-  median.figures.clear();
-  median.disturbed = median.throttled = false;
-  median.sm_clock_mhz.reset();
+  median.figures = {};
+  median.time_us = median.speedup = std::nullopt;
+  std::erase_if(median.flags, [](Flag flag) { return flag == Flag::disturbed || flag == Flag::throttled; });
   median.outputs = usual_outputs(rows);
   for (const Metric& metric : kMetrics) {
     std::vector<double> values;
     for (const Record* row : rows) {
-      if (const Estimate* estimate = row->find(&metric)) values.push_back(estimate->value);
+      if (const std::optional<Estimate> estimate = row->find(&metric)) values.push_back(estimate->value);
     }
     if (2 * values.size() < rows.size()) continue;
-    const double value = standard_of(std::move(values), metric, rules.threshold_for(median.suite));
-    median.figures.push_back({&metric, {value, value, value}});
+    const double value = standard_of(std::move(values), metric, rules.threshold_for(median));
+    median.set(metric, {value, value, value});
   }
   return median;
 }
@@ -58,7 +58,7 @@ Record median_row(std::vector<const Record*> rows, const Rules& rules) {
 
 Card median_card(const std::vector<const Card*>& cards, const Rules& rules) {
   Card median{.file = cards[0]->file, .device = cards[0]->device};
-  std::map<Key, std::vector<const Record*>> by_key;
+  std::map<std::string_view, std::vector<const Record*>> by_key;
   for (const Card* card : cards) {
     median.metrics |= card->metrics;
     for (const Record& row : card->rows) by_key[row.key].push_back(&row);

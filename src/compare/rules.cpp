@@ -5,11 +5,31 @@
 #include <ranges>
 #include <set>
 
-#include "compare/numbers.hpp"
+#include "results/spreadsheet_numbers.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
 namespace gpumem::compare {
+namespace {
+
+// Of "suite/variant". Either name may hold a slash itself.
+void check_variant(const std::string& name, const std::map<std::string, std::set<std::string>>& variants) {
+  std::vector<std::string> suites;
+  std::string complaint;
+  for (const auto& [suite, own] : variants) {
+    suites.push_back(suite);
+    if (own.contains(name))
+      complaint = fmt::format("'{0}' is a variant: name it with its suite, as in {1}/{0}", name, suite);
+    if (!name.starts_with(suite + "/")) continue;
+    const std::string variant = name.substr(suite.size() + 1);
+    if (own.contains(variant)) return;
+    complaint = unknown_name("variant", variant, {own.begin(), own.end()});
+  }
+  throw InputError(complaint.empty() ? unknown_name("suite", name.substr(0, name.find('/')), suites)
+                                     : complaint);
+}
+
+}  // namespace
 
 bool may_be_same(const std::string& a, const std::string& b) {
   return a.empty() || b.empty() || lowercase(a) == lowercase(b);
@@ -18,7 +38,8 @@ bool may_be_same(const std::string& a, const std::string& b) {
 void Rules::set_metric(const std::string& column) {
   std::vector<std::string> names;
   for (const Metric& known : kMetrics) {
-    if (known.kind != Metric::Kind::detail && names.emplace_back(known.column) == lowercase(column)) metric = &known;
+    if (known.kind != Metric::Kind::detail && names.emplace_back(known.column) == lowercase(column))
+      metric = &known;
   }
   if (metric == nullptr) throw InputError(unknown_name("metric", column, names));
 }
@@ -29,27 +50,31 @@ void Rules::set_threshold(const std::string& text) {
   if (digits.ends_with('%')) digits.remove_suffix(1);
   const std::optional<double> percent = plain_number(digits);
   if (percent < 0) {
-    throw InputError(
-        fmt::format("'{}' is not a threshold: write a percentage, as in 5, 2.5 or banks=10", text));
+    throw InputError(fmt::format(
+        "'{}' is not a threshold: write a percentage, as in 5, 2.5, banks=10 or copy/memcpy=10", text));
   }
   (equals == std::string::npos ? threshold_percent
                                : suite_thresholds[lowercase(trim(text.substr(0, equals)))]) = *percent;
 }
 
-double Rules::threshold_for(const std::string& suite) const {
-  const auto own = suite_thresholds.find(lowercase(suite));
-  return own == suite_thresholds.end() ? threshold_percent : own->second;
+double Rules::threshold_for(const Row& row) const {
+  if (suite_thresholds.empty()) return threshold_percent;
+  for (const std::string& name : {row.suite + "/" + row.variant, row.suite}) {
+    if (const auto own = suite_thresholds.find(lowercase(name)); own != suite_thresholds.end())
+      return own->second;
+  }
+  return threshold_percent;
 }
 
 void Rules::check_suites(std::initializer_list<std::span<const Card>> files) const {
   if (suite_thresholds.empty()) return;
-  std::set<std::string> suites;
+  std::map<std::string, std::set<std::string>> variants;  // by suite
   for (const Card& card : files | std::views::join) {
-    for (const Record& row : card.rows) suites.insert(lowercase(row.suite));
+    for (const Record& row : card.rows) variants[lowercase(row.suite)].insert(lowercase(row.variant));
   }
-  for (const auto& [suite, percent] : suite_thresholds) {
-    if (!suites.contains(suite))
-      throw InputError("--threshold: " + unknown_name("suite", suite, {suites.begin(), suites.end()}));
+  for (const auto& [name, percent] : suite_thresholds) {
+    if (!variants.contains(name))
+      located("--threshold", [&, &wanted = name] { check_variant(wanted, variants); });
   }
 }
 

@@ -14,16 +14,16 @@ namespace gpumem::compare {
 struct Rules {
   const Metric* metric = nullptr;  // null: the best that the files have
   double threshold_percent = 5;
-  std::map<std::string, double> suite_thresholds;  // by name in lower case
+  std::map<std::string, double> suite_thresholds;  // by "suite" or "suite/variant", in lower case
   bool allow_missing = false;
   bool allow_inconclusive = false;
   bool allow_changed = false;
 
   void set_metric(const std::string& column);
-  void set_threshold(const std::string& text);  // "5", "banks=2"
-  double threshold_for(const std::string& suite) const;
+  void set_threshold(const std::string& text);  // "5", "banks=2", "copy/memcpy=10"
+  double threshold_for(const Row& row) const;
 
-  // A misspelt suite would otherwise keep the threshold that it was meant to change.
+  // A misspelt name would otherwise keep the threshold that it was meant to change.
   void check_suites(std::initializer_list<std::span<const Card>> files) const;
 
   // What cards with these figures are compared by; empty if they share none.

@@ -3,179 +3,94 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
-#include <fstream>
-#include <future>
 #include <sstream>
-#include <thread>
 
 #include "compile/process.hpp"
 #include "compile/unit.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/parallel.hpp"
 #include "util/text.hpp"
-#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uint64_t kLargestModule = 256 * kMiB;
+// Each build reads all the headers again, but builds run side by side.
+constexpr size_t kKernelsOfABatch = 16;
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
-// The preprocessor marks the start of each with a line: # 1 "/a/b.h" 1. Asking nvcc for -MD would cost a
-// second pass.
-std::vector<std::string> files_included_in(std::string_view preprocessed) {
-  constexpr std::string_view kMark = "\n# 1 \"/";
-  std::vector<std::string> paths;
-  for (size_t at = 0; (at = preprocessed.find(kMark, at)) != std::string_view::npos;) {
-    at += kMark.size() - 1;
-    paths.emplace_back(preprocessed.substr(at, preprocessed.find('"', at) - at));
-  }
-  return paths;
-}
-
-// One run of nvcc, in a folder of its own. If another process has made or is making it, that one's serves.
-class Build {
- public:
-  Build(Source source, fs::path folder, int sm) : source_(std::move(source)), folder_(std::move(folder)) {
-    const FileLock lock(folder_.string() + ".lock");
-    if (fs::exists(folder_ / "done")) return;
-    fs::remove_all(folder_);
-    fs::create_directories(folder_);
-    for (size_t i = 0; i < source_.include_dirs.size(); ++i)
-      fs::create_directory_symlink(source_.include_dirs[i], link_to(i));
-    if (!run_nvcc(sm)) fs::remove(folder_ / "unit.cubin");
-    const std::ofstream done(folder_ / "done");
-  }
-
-  bool succeeded() const { return fs::exists(folder_ / "unit.cubin"); }
-
-  Compiled result() const {
-    Compiled compiled = read_unit(source_, module(), output("log"));
-    if (fs::exists(folder_ / "unit.cudafe1.gpu"))
-      find_zero_initialisers(compiled, output("unit.cudafe1.gpu"));
-    return compiled;
-  }
-
-  ModulePtr module() const {
-    return std::make_shared<Module>(source_.path, read_file(folder_ / "unit.cubin", kLargestModule),
-                                    output("unit.ptx"));
-  }
-
-  std::vector<std::string> included_files() const {
-    if (!fs::exists(folder_ / "unit.cpp1.ii")) return {};
-    return files_included_in(output("unit.cpp1.ii"));
-  }
-
-  std::string complaints() const {
-    constexpr size_t kMostLines = 30;
-    std::string shown;
-    size_t lines = 0;
-    std::istringstream log(output("log"));
-    for (std::string line; lines < kMostLines && std::getline(log, line);) {
-      if (line.starts_with("ptxas info") || line.ends_with("bytes spill loads")) continue;
-      shown += line + "\n";
-      ++lines;
-    }
-    return std::string(trim(replaced(shown, "\"unit.cu\"", source_.path)));
-  }
-
- private:
-  fs::path link_to(size_t include_dir) const { return folder_ / fmt::format("include{}.d", include_dir); }
-
-  bool run_nvcc(int sm) const {
-    write_output(folder_ / "unit.cu", unit_text(source_));
-    const char* chosen = std::getenv("CUDACXX");
-    std::vector<std::string> words{chosen != nullptr ? chosen : "nvcc", fmt::format("-arch=sm_{}", sm)};
-    for (size_t i = 0; i < source_.include_dirs.size(); ++i) words.push_back("-I" + link_to(i).string());
-    words.insert(words.end(), source_.flags.begin(), source_.flags.end());
-    words.insert(words.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-o", "unit.cubin", "unit.cu"});
-    try {
-      return run_program(words, folder_, "log") == 0;
-    } catch (const std::system_error& error) {
-      throw InputError(fmt::format(
-          "{}. A .cu source needs the CUDA Toolkit: put nvcc on PATH, or its path in CUDACXX", error.what()));
-    }
-  }
-
-  // With the user's own names for the include folders.
-  std::string output(const std::string& name) const {
-    std::string text = read_file(folder_ / name, kLargestModule);
-    for (size_t i = 0; i < source_.include_dirs.size(); ++i)
-      text = replaced(text, link_to(i), source_.include_dirs[i]);
-    return text;
-  }
-
-  Source source_;
-  fs::path folder_;
+// Sources that differ only in their kernels, and one that has them all.
+struct Batch {
+  Source whole;
+  std::vector<Source> members;
 };
 
-// For a kernel that does not compile in a file that does without it, as the module `plain`.
-std::string failure_of(const Source& source, const std::string& kernel, const std::string& complaints,
-                       const Module& plain) {
-  const std::string stem = kernel.substr(0, kernel.find('<'));
-  const bool is_template =
-      stem != kernel &&
-      read_file(source.path, kLargestModule).find(stem.substr(stem.rfind(':') + 1)) != std::string::npos;
-  if (is_template || complaints.find(fmt::format("\"{}\" is undefined", trim(stem))) == std::string::npos)
-    return fmt::format("{} compiles, but not with the kernel {}:\n{}", source.path, kernel, complaints);
-  std::vector<std::string> known;
-  std::ranges::transform(plain.kernels(), std::back_inserter(known), &Kernel::name);
-  return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
-                     unknown_name("kernel", kernel, known));
+Source with_kernels(Source source, std::vector<std::string> kernels) {
+  source.kernels = std::move(kernels);
+  return source;
 }
 
-// Where the kernels do not compile together, each is tried alone, so that one's error costs the others
-// nothing.
-Compiled compile_source(const Source& source, const std::string& folder, int sm) {
-  if (is_ptx(source)) {
-    const std::string ptx = read_file(source.path, kLargestModule);
-    return read_unit(source, std::make_shared<Module>(source.path, ptx, ptx), "");
-  }
-  const auto build_with = [&](std::vector<std::string> kernels, const std::string& suffix) {
-    Source part = source;
-    part.kernels = std::move(kernels);
-    return Build(std::move(part), folder + suffix, sm);
-  };
-  const Build all = build_with(source.kernels, "");
-  Compiled compiled = all.succeeded() ? all.result() : Compiled();
-  compiled.included_files = all.included_files();
-  if (all.succeeded()) return compiled;
-
-  const Build plain = build_with({}, "-plain");
-  for (size_t i = 0; i < source.kernels.size(); ++i) {
-    const std::string& kernel = source.kernels[i];
-    if (compiled.kernels.contains(kernel)) continue;
-    if (!plain.succeeded()) {
-      compiled.kernels[kernel].error =
-          fmt::format("{} does not compile:\n{}", source.path, plain.complaints());
-    } else if (const Build alone =
-                   build_with({kernel}, source.kernels.size() == 1 ? "" : fmt::format("-{}", i));
-               alone.succeeded()) {
-      compiled.kernels.merge(alone.result().kernels);
-    } else {
-      compiled.kernels[kernel].error = failure_of(source, kernel, alone.complaints(), *plain.module());
+std::vector<Batch> batches_of(const std::set<Source>& sources) {
+  std::vector<Batch> batches;
+  for (const Source& source : sources) {
+    if (batches.empty() || batches.back().whole.kernels.size() >= kKernelsOfABatch ||
+        with_kernels(source, batches.back().whole.kernels) != batches.back().whole)
+      batches.push_back({with_kernels(source, {})});
+    std::vector<std::string>& kernels = batches.back().whole.kernels;
+    for (const std::string& kernel : source.kernels) {
+      if (std::ranges::count(kernels, kernel) == 0) kernels.push_back(kernel);
     }
+    batches.back().members.push_back(source);
   }
-  return compiled;
+  return batches;
+}
+
+std::string complaints_in(const std::string& log) {
+  constexpr size_t kMostLines = 30;
+  std::vector<std::string> shown;
+  std::istringstream lines(log);
+  for (std::string line; shown.size() < kMostLines && std::getline(lines, line);) {
+    if (!line.starts_with("ptxas info") && !line.ends_with("bytes spill loads")) shown.push_back(line);
+  }
+  return std::string(trim(join(shown, "\n")));
+}
+
+std::vector<std::string> names_of(const std::vector<const Kernel*>& kernels) {
+  std::vector<std::string> names;
+  std::ranges::transform(kernels, std::back_inserter(names), &Kernel::name);
+  return names;
+}
+
+// For kernels that do not compile in a file that does without them, as the module `plain`.
+std::string failure_of(const Source& source, const std::string& complaints, const Module& plain) {
+  for (const std::string& kernel : source.kernels) {
+    if (const auto instances = plain.instances_of(kernel); instances.size() > 1)
+      return fmt::format("{}: {} has several instances; choose from: {}", source.path, kernel,
+                         join(names_of(instances), ", "));
+    const std::string stem = kernel.substr(0, kernel.find('<'));
+    const bool is_template =
+        stem != kernel &&
+        read_file(source.path, kLargestModule).find(stem.substr(stem.rfind(':') + 1)) != std::string::npos;
+    if (is_template || complaints.find(fmt::format("\"{}\" is undefined", trim(stem))) == std::string::npos)
+      continue;
+    std::vector<std::string> known;
+    std::ranges::transform(plain.kernels(), std::back_inserter(known), &Kernel::name);
+    return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
+                       unknown_name("kernel", kernel, known));
+  }
+  return fmt::format("{} compiles, but not with the kernel {}:\n{}", source.path,
+                     join(source.kernels, " and "), complaints);
 }
 
 }  // namespace
 
-Compiler::Compiler(const std::set<Source>& sources) : sources_(sources.begin(), sources.end()) {
-  if (sources_.size() > kMostSources) {
+Compiler::Compiler(const std::set<Source>& expected) {
+  if (const size_t builds = batches_of(expected).size(); builds > kMostBuilds) {
     throw InputError(fmt::format("the run would compile {} times, past the limit of {}; sweep fewer defines",
-                                 sources_.size(), kMostSources));
+                                 builds, kMostBuilds));
   }
-  if (std::ranges::all_of(sources_, is_ptx)) return;
+  if (std::ranges::all_of(expected, is_ptx)) return;
   std::string name = fs::temp_directory_path() / "gpumem-XXXXXX";
   if (mkdtemp(name.data()) == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot make " + name);
@@ -187,27 +102,96 @@ Compiler::~Compiler() {
   if (!folder_.empty()) fs::remove_all(folder_, ignored);
 }
 
-std::map<Source, Compiled> Compiler::compile(int sm) const {
-  std::vector<Compiled> compiled(sources_.size());
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (size_t i = next++; i < sources_.size(); i = next++) {
-        compiled[i] = compile_source(sources_[i], folder_ / fmt::format("sm{}-{}", sm, i), sm);
-      }
-    } catch (...) {
-      next = sources_.size();  // one error is enough
-      throw;
-    }
-  };
-  std::vector<std::future<void>> threads(
-      std::min<size_t>(sources_.size(), std::max(std::thread::hardware_concurrency(), 1U)));
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
-  for (std::future<void>& thread : threads) thread.get();
+// If another thread or another card's process is running the same job, this waits for its output.
+NvccOutput Compiler::output_of(const NvccJob& job) const {
+  const std::string key = job.key();
+  const fs::path workplace = folder_ / CompileCache::name_for(key);
+  const FileLock lock(workplace.string() + ".lock");
+  const CompileCache of_run(folder_ / "cache", UINT64_MAX);
+  for (const CompileCache* cache : {&cache_, &of_run}) {
+    if (std::optional<NvccOutput> output = cache->find(key)) return std::move(*output);
+  }
+  const CompileCache::Time started = std::chrono::system_clock::now();
+  NvccOutput output = job.run(workplace);
+  if (output.is_repeatable() && cache_.store(key, output, job.search_folders(), started)) {
+    cache_.trim();
+  } else {
+    of_run.store(key, output, job.search_folders(), started);
+  }
+  return output;
+}
 
-  std::map<Source, Compiled> by_source;
-  for (size_t i = 0; i < sources_.size(); ++i) by_source[sources_[i]] = std::move(compiled[i]);
-  return by_source;
+// Gives nvcc's own words as the error.
+Compiled Compiler::build(const Source& source, int sm) const {
+  if (is_ptx(source)) {
+    const std::string ptx = read_file(source.path, kLargestModule);
+    return read_unit(source, std::make_shared<Module>(source.path, ptx, ptx), {});
+  }
+  const NvccJob job(source, sm);
+  const NvccOutput output = output_of(job);
+  if (output.succeeded()) return read_unit(source, job.module_of(output), output);
+  const std::string complaints = complaints_in(output.log);
+  return {.error = complaints.empty() ? "nvcc failed, and did not say why" : complaints,
+          .included_files = output.included_files};
+}
+
+// A template that is named without arguments stands for its only instance in `plain`. If C++ cannot spell
+// that, as where an argument is a lambda, its symbol serves, but then the types of its parameters stay
+// unknown.
+Compiled Compiler::build_instances(const Source& source, const Module& plain, int sm) const {
+  Compiled compiled;
+  for (const bool by_symbol : {false, true}) {
+    Source spelled = source;
+    for (std::string& kernel : spelled.kernels) {
+      const std::vector<const Kernel*> instances = plain.instances_of(kernel);
+      if (instances.size() != 1) continue;
+      const std::string& symbol = instances[0]->symbol;
+      kernel = by_symbol ? symbol : replaced(kernel_name(symbol), "(anonymous namespace)::", "");
+    }
+    compiled = build(spelled, sm);
+    if (!compiled.error.empty()) continue;
+    for (size_t i = 0; i < source.kernels.size(); ++i)
+      compiled.kernels[source.kernels[i]] = compiled.kernels.at(spelled.kernels[i]);
+    return compiled;
+  }
+  compiled.error = failure_of(source, compiled.error, plain);
+  return compiled;
+}
+
+CompiledSources Compiler::compile(const std::set<Source>& sources, int sm) const {
+  struct Attempt {
+    std::shared_ptr<Compiled> compiled;
+    ModulePtr plain;  // where the source compiles without its kernels, but not with them all
+  };
+  const std::vector<Batch> batches = batches_of(sources);
+  std::vector<Attempt> attempts(batches.size());
+  for_each_in_parallel(batches.size(), [&](size_t i) {
+    const Source& whole = batches[i].whole;
+    Compiled& compiled = *(attempts[i].compiled = std::make_shared<Compiled>(build(whole, sm)));
+    if (compiled.error.empty()) return;
+    const Compiled plain = build(with_kernels(whole, {}), sm);
+    if (plain.error.empty()) {
+      compiled = build_instances(whole, *plain.module, sm);
+      if (!compiled.error.empty()) attempts[i].plain = plain.module;
+    } else {
+      compiled.error = fmt::format("{} does not compile:\n{}", whole.path, plain.error);
+    }
+  });
+
+  // The members of a batch that failed are built one by one, so that one's error costs the others nothing.
+  CompiledSources results;
+  std::vector<std::pair<const Source*, ModulePtr>> retries;
+  for (size_t i = 0; i < batches.size(); ++i) {
+    for (const Source& member : batches[i].members) {
+      results[member] = attempts[i].compiled;
+      if (attempts[i].plain) retries.emplace_back(&member, attempts[i].plain);
+    }
+  }
+  for_each_in_parallel(retries.size(), [&](size_t i) {
+    const auto& [source, plain] = retries[i];
+    results.at(*source) = std::make_shared<Compiled>(build_instances(*source, *plain, sm));
+  });
+  return results;
 }
 
 }  // namespace gpumem

@@ -6,7 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <system_error>
+
+#include "util/text.hpp"
 
 namespace gpumem {
 
@@ -35,6 +38,19 @@ int run_program(std::vector<std::string> words, const std::filesystem::path& fol
   int status = 0;
   waitpid(child, &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::string environment_variable(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+std::filesystem::path find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  for (const std::filesystem::path folder : split(environment_variable("PATH"), ':')) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return {};
 }
 
 FileLock::FileLock(const std::filesystem::path& path)

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the compiler is asked, and what it answers.
+
 #include <compare>
 #include <map>
 #include <optional>
@@ -18,17 +20,21 @@ struct Source {
   std::vector<std::string> include_dirs;
   std::map<std::string, std::string> defines;
   std::vector<std::string> flags;
-  std::vector<std::string> kernels;  // as C++ names them; a template's instance exists only if it is named
+
+  // As C++ names them; a template's instance exists only if it is named. They end up in one module, and so
+  // share its variables.
+  std::vector<std::string> kernels;
 
   auto operator<=>(const Source&) const = default;
 };
 
-// A scalar or a pointer within a kernel's parameter.
+// A scalar, a pointer or a tensor map within a kernel's parameter.
 struct Field {
   enum class Kind {
     number,
     boolean,
     pointer,
+    tensor_map,
     untyped,  // PTX alone does not tell a signed from an unsigned integer, or either from a pointer
   };
   Kind kind = Kind::number;
@@ -40,10 +46,8 @@ struct CompiledKernel {
   struct Parameter {
     uint32_t bytes = 0;
     bool is_struct = false;
-    std::vector<Field> fields;  // in order, nested ones too; empty where they cannot be known
+    std::optional<std::vector<Field>> fields;  // in order, nested ones too, where they can be known
   };
-  std::string error;  // the compiler's message, if it does not compile: all else is then empty
-  ModulePtr module;
   std::string symbol;
   std::vector<Parameter> parameters;
   MemoryUse memory_use;
@@ -55,7 +59,11 @@ struct CompiledKernel {
 };
 
 struct Compiled {
-  std::map<std::string, CompiledKernel> kernels;  // by the names in Source::kernels
+  std::string
+      error;  // the compiler's message, if it does not compile: only the included files are then known
+  ModulePtr module;
+  std::map<std::string, CompiledKernel> kernels;   // by the names in Source::kernels
+  std::map<std::string, uint64_t> variable_bytes;  // of each __device__ and __constant__ variable, by symbol
   std::vector<std::string> included_files;
 };
 

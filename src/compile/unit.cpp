@@ -4,19 +4,22 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
+#include <utility>
 
+#include "compile/architecture.hpp"
+#include "embedded/kernels.hpp"
 #include "experiment/dtype.hpp"
+#include "ptx/memory_use.hpp"
 #include "util/error.hpp"
 #include "util/expression.hpp"
 #include "util/text.hpp"
-#include "embedded/kernels.hpp"
-#include "ptx/memory_use.hpp"
 
 namespace gpumem {
 namespace {
 
-constexpr size_t kBytesPerField = 5;  // see kernels/signature.cuh
+// See kernels/signature.cuh.
+constexpr size_t kBytesPerField = 5;
+constexpr unsigned kEndOfParameter = 255;
 
 bool consists_of(const std::string& text, std::string_view besides_alphanumerics) {
   return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
@@ -38,7 +41,8 @@ CompiledKernel::Parameter from_ptx(const Kernel::Parameter& declared) {
   if (declared.ptx_type == "b8") return {declared.bytes, true};
   const bool is_float = declared.ptx_type.starts_with('f');
   const DType type = parse_dtype((is_float ? "f" : "u") + declared.ptx_type.substr(1));
-  return {declared.bytes, false, {{is_float ? Field::Kind::number : Field::Kind::untyped, 0, type}}};
+  return {declared.bytes, false,
+          std::vector<Field>{{is_float ? Field::Kind::number : Field::Kind::untyped, 0, type}}};
 }
 
 void refine(std::vector<CompiledKernel::Parameter>& parameters, std::string_view ptx, size_t kernel) {
@@ -48,14 +52,16 @@ void refine(std::vector<CompiledKernel::Parameter>& parameters, std::string_view
     bytes.push_back(std::atoi(number.c_str()));
   bytes.resize(bytes.size() + kBytesPerField);  // PTX leaves out trailing zeros
 
-  std::map<size_t, std::vector<Field>> fields;
+  std::vector<Field> fields;
   for (size_t at = 0; at + kBytesPerField <= bytes.size() && bytes[at + 1] != 0; at += kBytesPerField) {
-    const bool typed = bytes[at + 2] <= static_cast<unsigned>(DType::f64);
-    fields[bytes[at]].push_back({static_cast<Field::Kind>(bytes[at + 1] - 1),
-                                 bytes[at + 3] + 256 * bytes[at + 4],
-                                 typed ? std::optional(static_cast<DType>(bytes[at + 2])) : std::nullopt});
+    if (bytes[at + 1] == kEndOfParameter) {
+      parameters.at(bytes[at]).fields = std::exchange(fields, {});
+      continue;
+    }
+    const bool typed = bytes[at + 2] <= static_cast<unsigned>(DType::e5m2);
+    fields.push_back({static_cast<Field::Kind>(bytes[at + 1] - 1), bytes[at + 3] + 256 * bytes[at + 4],
+                      typed ? std::optional(static_cast<DType>(bytes[at + 2])) : std::nullopt});
   }
-  for (auto& [index, found] : fields) parameters.at(index).fields = std::move(found);
 }
 
 // "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"
@@ -78,6 +84,12 @@ void read_assembler_report(CompiledKernel& kernel, std::string_view log) {
 // The driver may well run PTX that the reader does not know, so that is no error here.
 void read_memory_use(Compiled& compiled, const Module& module) try {
   const ptx::Module syntax = ptx::parse_module(module.ptx());
+  for (const ptx::Variable& variable : syntax.variables) {
+    const bool is_users =
+        !variable.external && !variable.name.starts_with("gpumem_") && !variable.name.starts_with('$');
+    if (is_users && (variable.space == ptx::Space::global || variable.space == ptx::Space::constant))
+      compiled.variable_bytes[std::string(variable.name)] = variable.bytes;
+  }
   for (auto& [name, kernel] : compiled.kernels) {
     const auto function = syntax.functions.find(kernel.symbol);
     if (function != syntax.functions.end() && function->second.body)
@@ -105,7 +117,9 @@ void check_source(const Source& source) {
     if (!fits_one_line(value))
       throw InputError(fmt::format("defines: the value of {} must be one line", name));
   }
-  for (const std::string& flag : source.flags) {
+  std::vector<std::string> flags = source.flags;
+  take_architecture(flags, 0);
+  for (const std::string& flag : flags) {
     if (flag.starts_with("-I"))
       throw InputError(fmt::format("flags: give the folder of '{}' in include_dirs", flag));
     if (!consists_of(flag, "-_=,.+:")) {
@@ -145,36 +159,25 @@ std::string unit_text(const Source& source) {
   return text;
 }
 
-Compiled read_unit(const Source& source, const ModulePtr& module, std::string_view log) {
-  Compiled compiled;
+Compiled read_unit(const Source& source, const ModulePtr& module, const NvccOutput& output) {
+  Compiled compiled{.module = module, .included_files = output.included_files};
   const std::string& ptx = module->ptx();
   for (size_t i = 0; i < source.kernels.size(); ++i) {
     const std::string& name = source.kernels[i];
     const std::string_view symbol =
         is_ptx(source) ? "" : text_after(ptx, fmt::format("gpumem_kernel_{} = ", i), ";");
     const Kernel& entry = module->kernel(symbol.empty() ? name : symbol);
-    CompiledKernel& kernel = compiled.kernels[name] = {.module = module, .symbol = entry.symbol};
-    read_assembler_report(kernel, log);
+    CompiledKernel& kernel = compiled.kernels[name] = {.symbol = entry.symbol};
+    read_assembler_report(kernel, output.log);
     std::ranges::transform(entry.parameters, std::back_inserter(kernel.parameters), from_ptx);
     if (!symbol.empty()) refine(kernel.parameters, ptx, i);
   }
   read_memory_use(compiled, *module);
-  return compiled;
-}
-
-// A definition reads: static __constant__ __var_used__ float bias[4] = {(0.0F)};
-void find_zero_initialisers(Compiled& compiled, std::string_view device_code) {
-  std::set<std::string> initialised;
-  for (const std::string& line : split(device_code, '\n')) {
-    const size_t equals = line.find(" = ");
-    if (equals == std::string::npos || line.find("__var_used__") > equals) continue;
-    const std::string declarator = line.substr(0, std::min(equals, line.find('[')));
-    initialised.insert(declarator.substr(declarator.find_last_of(" *") + 1));
-  }
   for (auto& [name, kernel] : compiled.kernels) {
     for (ModuleVariable& variable : kernel.memory_use.variables)
-      variable.has_initialiser |= initialised.contains(variable.symbol);
+      variable.has_initialiser |= std::ranges::count(output.initialised_variables, variable.symbol) > 0;
   }
+  return compiled;
 }
 
 }  // namespace gpumem

@@ -8,9 +8,12 @@
 #include <string>
 #include <string_view>
 
-#include "compile/source.hpp"
+#include "compile/nvcc.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
+
+constexpr uint64_t kLargestModule = 256 * kMiB;
 
 // Throws InputError for text that cannot be passed on safely.
 void check_source(const Source& source);
@@ -20,10 +23,7 @@ bool is_ptx(const Source& source);
 // With no kernels, the unit shows whether the user's file compiles at all.
 std::string unit_text(const Source& source);
 
-// `log` is what ptxas -v printed. Throws InputError for a kernel that does not exist.
-Compiled read_unit(const Source& source, const ModulePtr& module, std::string_view log);
-
-// PTX leaves out an initialiser of zeros, but the device code that nvcc's front end writes still has it.
-void find_zero_initialisers(Compiled& compiled, std::string_view device_code);
+// `output` is empty for a .ptx source. Throws InputError for a kernel that does not exist.
+Compiled read_unit(const Source& source, const ModulePtr& module, const NvccOutput& output);
 
 }  // namespace gpumem

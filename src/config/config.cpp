@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "config/own/reader.hpp"
+#include "suites/finding.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
-#include "config/own/suite.hpp"
 
 namespace gpumem {
 namespace {
@@ -28,10 +29,30 @@ std::vector<Axis> read_axes(const ConfigNode& params, const Suite& suite) {
   return axes;
 }
 
+// Results write a point as name=value pairs with spaces between them.
+std::string own_value(const std::string& text) {
+  std::string value(trim(text));
+  if (number_in<int64_t>(value)) return value;
+  if (const std::optional<int64_t> number = whole_number_in(value)) return std::to_string(*number);
+  if (value.empty() || printable(value).find(' ') != std::string::npos)
+    throw InputError("'" + text + "' must be one number or one word");
+  return value;
+}
+
+// Selections and reports know a user's benchmark as they know the catalog's.
+SuitePtr suite_of(const own::Description& description) {
+  Suite suite{.name = description.name, .question = description.question, .finding = fastest_finding};
+  for (const std::string& name : description.parameters)
+    suite.parameters.push_back({name, "", own_value, always({})});
+  for (const own::VariantSpec& variant : description.variants) suite.variants.push_back({variant.name});
+  return std::make_shared<Suite>(std::move(suite));
+}
+
 Benchmark read_benchmark(const ConfigNode& node, std::vector<std::string>& files) {
   Benchmark benchmark{.origin = node.where()};
   if (!node.find("suite") && (node.find("source") || node.find("buffers"))) {
-    benchmark.suite = own::read_suite(node, files);
+    benchmark.own = std::make_shared<own::Description>(own::read_description(node, files));
+    benchmark.suite = suite_of(*benchmark.own);
   } else {
     node.allow_keys({"suite", "source", "params", "variants", "max_excess"});
     if (node.find("source"))

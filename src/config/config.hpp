@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/node.hpp"
+#include "config/own/description.hpp"
 #include "suites/catalog.hpp"
 
 namespace gpumem {
@@ -40,6 +41,7 @@ struct Benchmark {
   std::vector<Axis> axes;             // the rest take their defaults
   std::vector<std::string> variants;  // empty: the usual ones
   std::optional<uint64_t> max_excess;
+  std::shared_ptr<const own::Description> own;  // for a user's kernels, in place of the suite's build
 };
 
 struct Config {

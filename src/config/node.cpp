@@ -9,6 +9,7 @@
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
+#include "util/unicode.hpp"
 #include "util/units.hpp"
 
 namespace gpumem {
@@ -50,10 +51,11 @@ struct ConfigNode::Document {
 };
 
 ConfigNode ConfigNode::read(const std::filesystem::path& file) {
-  const std::string text = read_file(file, kLargestConfig);
+  const std::string bytes = read_file(file, kLargestConfig);
   const auto document = located(file.string(), [&] {
     try {
-      return std::make_shared<const Document>(Document{file, Json::parse(text, ParseGuard(), true, true)});
+      return std::make_shared<const Document>(
+          Document{file, Json::parse(decoded(bytes), ParseGuard(), true, true)});
     } catch (const Json::exception& error) {
       const std::string_view message = error.what();
       throw InputError(
@@ -111,6 +113,12 @@ std::string ConfigNode::spelling() const {
   const bool whole =
       value_->is_number_float() && std::abs(number()) < 0x1p53 && std::trunc(number()) == number();
   return whole ? std::to_string(static_cast<int64_t>(number())) : literal();
+}
+
+size_t ConfigNode::choice(const std::string& kind, const std::vector<std::string>& words) const {
+  const auto chosen = std::ranges::find(words, lowercase(trim(text())));
+  if (chosen == words.end()) fail(unknown_name(kind, text(), words));
+  return chosen - words.begin();
 }
 
 ConfigNode ConfigNode::member(const std::string& key, const Json& value) const {

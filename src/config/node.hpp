@@ -32,6 +32,8 @@ class ConfigNode {
   double number() const;
   std::string spelling() const;  // of a string, a number or a boolean
   std::string literal() const;   // of a number or a boolean: 2.0 stays 2.0
+  size_t choice(const std::string& kind,
+                const std::vector<std::string>& words) const;  // in either letter case
   std::vector<std::pair<std::string, ConfigNode>> members() const;
   std::optional<ConfigNode> find(const std::string& key) const;
   ConfigNode at(const std::string& key) const;

@@ -23,7 +23,7 @@ std::vector<Region> common_elements(const std::vector<Region>& a, const std::vec
 
 bool is_compared(const Experiment& experiment, const Variant& variant, size_t buffer) {
   if (!experiment.buffers[buffer].is_output()) return false;
-  return variant.reference ? uses(*variant.reference, {buffer}) : !variant.probe;
+  return variant.reference ? use_of(*variant.reference, {buffer}).has_value() : !variant.probe;
 }
 
 bool needs_reference(const Experiment& experiment, const Variant& variant) {

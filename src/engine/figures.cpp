@@ -7,14 +7,28 @@
 
 namespace gpumem {
 
-void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device) {
+namespace {
+
+bool crosses_the_bus(const Experiment& experiment, const Variant& variant) {
+  for (size_t i = 0; i < experiment.buffers.size(); ++i) {
+    if (experiment.buffers[i].place == Place::pinned && use_of(variant.work.timed, {i})) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void derive_figures(Row& row, const Experiment& experiment, const Variant& variant, const Row& baseline,
+                    const Device& device) {
   if (!row.time_us) return;
   if (row.figures["bytes"]) row.figures["gb_per_s"] = *row.figures["bytes"] / row.time_us->value / 1000;
   if (const std::optional<double> pins = device.pin_gb_per_s(); pins && row.figures["gb_per_s"]) {
-    if (!variant.stays_cached) row.figures["percent_of_pin"] = 100 * *row.figures["gb_per_s"] / *pins;
+    if (!variant.stays_cached && !crosses_the_bus(experiment, variant))
+      row.figures["percent_of_pin"] = 100 * *row.figures["gb_per_s"] / *pins;
     if (row.figures["gb_per_s"] > pins) row.flags.push_back(Flag::above_pins);
   }
-  if (variant.flops > 0) row.figures["tflop_per_s"] = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
+  if (variant.flops > 0)
+    row.figures["tflop_per_s"] = static_cast<double>(variant.flops) / row.time_us->value / 1e6;
   if (variant.probe || row.status != Status::ok || baseline.status != Status::ok || !baseline.time_us) return;
   // Another process's time slice inflates long samples more than short ones, so their ratio means nothing.
   if (row.has(Flag::disturbed)) return;

@@ -11,7 +11,8 @@
 namespace gpumem {
 
 // Rates, and the speedup over `baseline`.
-void derive_figures(Row& row, const Variant& variant, const Row& baseline, const Device& device);
+void derive_figures(Row& row, const Experiment& experiment, const Variant& variant, const Row& baseline,
+                    const Device& device);
 
 // A gate that could not be evaluated fails.
 void apply_gate(Row& row, uint64_t max_excess);

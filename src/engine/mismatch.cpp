@@ -6,10 +6,10 @@
 #include <functional>
 #include <numeric>
 
-#include "experiment/dtype.hpp"
-#include "executor/host_memory.hpp"
-#include "util/units.hpp"
 #include "engine/workspace.hpp"
+#include "executor/host_memory.hpp"
+#include "experiment/dtype.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -45,7 +45,7 @@ class Comparison {
     if (!is_float(buffer_.type)) return describe(offset);
 
     // An element that is far off says more than an earlier one that is only rounded differently.
-    const int loosest = size_of(buffer_.type) == 2 ? -1 : -3;
+    const int loosest = size_of(buffer_.type) <= 2 ? -1 : -3;
     if (const auto far_off = first_beyond(std::max(std::pow(10.0, loosest), variant.tolerance.value_or(0))))
       return describe(*far_off) + hint_of_cancellation(variant.tolerance.value_or(0));
     return describe_near_miss(offset, loosest);
@@ -75,7 +75,7 @@ class Comparison {
   }
 
   bool holds_poison(uint64_t offset) const {
-    if (buffer_.role != Role::out || !circumstances_.round) return false;
+    if (!buffer_.role.starts_poisoned || !circumstances_.round) return false;
     const uint32_t size = size_of(buffer_.type);
     return memory_.read({actual_.address + offset, size}) ==
            std::string(size, static_cast<char>(poison_of(buffer_.type, *circumstances_.round)));
@@ -83,7 +83,7 @@ class Comparison {
 
   std::string describe(uint64_t offset) const {
     constexpr const char* kRemedy = "an out buffer starts poisoned, so one that is read needs the role inout";
-    const bool passed_twice = circumstances_.round == kPoisons - 1 && buffer_.role == Role::out;
+    const bool passed_twice = circumstances_.round == kPoisons - 1 && buffer_.role.starts_poisoned;
     if (passed_twice)
       return fmt::format("{} depends on what was there before, as a minimum does: {}", place(offset),
                          kRemedy);

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
+#include "config/own/link.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 
@@ -39,19 +41,16 @@ std::vector<Params> product(const std::vector<Axis>& axes, size_t room) {
   return points;
 }
 
-Experiment build(const Benchmark& benchmark, const Params& point, const Target& target) {
+void select_variants(const Benchmark& benchmark, Experiment& experiment) {
   const Suite& suite = *benchmark.suite;
-  Experiment experiment{suite.name, point};
-  suite.build(experiment, target);
   for (Variant& variant : experiment.variants) {
     const auto info = std::ranges::find(suite.variants, variant.name, &VariantInfo::name);
     variant.selected = benchmark.variants.empty() ? info == suite.variants.end() || !info->only_when_named
                                                   : std::ranges::count(benchmark.variants, variant.name) > 0;
     // A gate on a whole suite passes over its library calls, which no trace can see into.
-    const bool gated = !benchmark.variants.empty() || std::holds_alternative<Launch>(variant.work);
+    const bool gated = !benchmark.variants.empty() || !variant.work.launches().empty();
     if (!variant.max_excess && variant.selected && gated) variant.max_excess = benchmark.max_excess;
   }
-  return experiment;
 }
 
 void merge(Experiment& first, const Experiment& again) {
@@ -64,7 +63,14 @@ void merge(Experiment& first, const Experiment& again) {
   }
 }
 
-std::vector<Experiment> make_plan(const Config& config, const Target& target) {
+// A benchmark at each of its points. The catalog's are experiments at once, and a user's wait for the
+// compiler.
+struct Sweep {
+  std::vector<Experiment> experiments;
+  std::vector<own::Draft> drafts;
+};
+
+std::vector<Sweep> sweeps_of(const Config& config, const Target& target, own::FileCache& files) {
   std::vector<std::vector<Params>> points;
   size_t room = kMostPoints;
   for (const Benchmark& benchmark : config.benchmarks) {
@@ -72,11 +78,41 @@ std::vector<Experiment> make_plan(const Config& config, const Target& target) {
     room -= points.back().size();
   }
 
+  std::vector<Sweep> sweeps(points.size());
+  for (size_t i = 0; i < points.size(); ++i) {
+    const Benchmark& benchmark = config.benchmarks[i];
+    for (const Params& point : points[i]) {
+      if (!benchmark.own) {
+        benchmark.suite->build(sweeps[i].experiments.emplace_back(Experiment{benchmark.suite->name, point}),
+                               target);
+      } else if (std::optional<own::Draft> draft =
+                     own::draft_at(*benchmark.own, point, target.device, files)) {
+        sweeps[i].drafts.push_back(std::move(*draft));
+      }
+    }
+    if (benchmark.own && sweeps[i].drafts.empty())
+      throw InputError(benchmark.own->condition->where +
+                       ": it holds at none of the points; change it or the parameters");
+  }
+  return sweeps;
+}
+
+std::set<Source> sources_of(const std::vector<Sweep>& sweeps) {
+  std::set<Source> sources;
+  for (const Sweep& sweep : sweeps) {
+    for (const own::Draft& draft : sweep.drafts) {
+      for (const own::DraftLaunch& launch : draft.launches | std::views::join) sources.insert(launch.source);
+    }
+  }
+  return sources;
+}
+
+std::vector<Experiment> each_point_once(const Config& config, std::vector<Sweep> sweeps) {
   std::vector<Experiment> plan;
   std::map<std::pair<std::string, Params>, size_t> planned;
-  for (size_t i = 0; i < points.size(); ++i) {
-    for (const Params& point : points[i]) {
-      Experiment experiment = build(config.benchmarks[i], point, target);
+  for (size_t i = 0; i < sweeps.size(); ++i) {
+    for (Experiment& experiment : sweeps[i].experiments) {
+      select_variants(config.benchmarks[i], experiment);
       if (std::ranges::none_of(experiment.variants, &Variant::selected)) continue;
       const auto [place, is_new] = planned.try_emplace({experiment.suite, experiment.params}, plan.size());
       if (is_new) {
@@ -91,12 +127,14 @@ std::vector<Experiment> make_plan(const Config& config, const Target& target) {
   return plan;
 }
 
-std::set<Source> sources_of(const Config& config, const Device& device) {
-  std::set<Source> sources;
-  make_plan(config, {device, config.settings.traced, [&](const Source& source) {
-                       sources.insert(source);
-                       return nullptr;
-                     }});
+// Gives the sources that a plan needs, having found every mistake that shows without a compiler.
+std::set<Source> rehearse(const Config& config, const Device& stand_in, own::FileCache& files) {
+  std::vector<Sweep> sweeps = sweeps_of(config, {stand_in, config.settings.traced}, files);
+  std::set<Source> sources = sources_of(sweeps);
+  for (Sweep& sweep : sweeps) {
+    for (own::Draft& draft : sweep.drafts) sweep.experiments.push_back(std::move(draft.experiment));
+  }
+  each_point_once(config, std::move(sweeps));
   return sources;
 }
 
@@ -120,17 +158,24 @@ void require_each_variant_to_run(const std::vector<Experiment>& plan) {
 
 }  // namespace
 
-Planner::Planner(const Config& config, const Device& stand_in)
-    : config_(config), compiler_(sources_of(config, stand_in)) {}
+Planner::Planner(const Config& config, const Device& stand_in, CheckFiles check_headers)
+    : config_(config),
+      check_headers_(std::move(check_headers)),
+      compiler_(rehearse(config, stand_in, files_)) {}
 
-std::vector<Experiment> Planner::plan(const Device& device, const CheckFiles& check_headers) const {
-  const std::map<Source, Compiled> compiled = compiler_.compile(device.sm);
+std::vector<Experiment> Planner::plan(const Device& device) const {
+  const Target target{device, config_.settings.traced};
+  std::vector<Sweep> sweeps = sweeps_of(config_, target, files_);
+  const CompiledSources compiled = compiler_.compile(sources_of(sweeps), device.sm);
   std::set<std::string> headers;
   for (const auto& [source, result] : compiled)
-    headers.insert(result.included_files.begin(), result.included_files.end());
-  if (check_headers) check_headers({headers.begin(), headers.end()});
-  std::vector<Experiment> plan = make_plan(
-      config_, {device, config_.settings.traced, [&](const Source& source) { return &compiled.at(source); }});
+    headers.insert(result->included_files.begin(), result->included_files.end());
+  if (check_headers_) check_headers_({headers.begin(), headers.end()});
+  for (size_t i = 0; i < sweeps.size(); ++i) {
+    if (const auto& description = config_.benchmarks[i].own)
+      sweeps[i].experiments = own::link(*description, std::move(sweeps[i].drafts), compiled, target);
+  }
+  std::vector<Experiment> plan = each_point_once(config_, std::move(sweeps));
   require_each_variant_to_run(plan);
   return plan;
 }

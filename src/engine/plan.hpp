@@ -4,6 +4,7 @@
 
 #include "compile/compiler.hpp"
 #include "config/config.hpp"
+#include "config/own/buffers.hpp"
 
 namespace gpumem {
 
@@ -12,16 +13,22 @@ constexpr size_t kMostPoints = 10'000;
 // Both steps throw InputError.
 class Planner {
  public:
-  // Finds every mistake that it can with no card and no compiler.
-  Planner(const Config& config, const Device& stand_in);
+  using CheckFiles = std::function<void(const std::vector<std::string>&)>;
+
+  // Finds every mistake that it can with no card and no compiler. `check_headers` is later given the files
+  // that the sources include.
+  Planner(const Config& config, const Device& stand_in, CheckFiles check_headers = {});
+
+  const Config& config() const { return config_; }
 
   // One experiment for each point of each benchmark, in the config's order, with the chosen variants marked.
-  // A point that comes up twice is run once. `check_headers` is given the files that the sources include.
-  using CheckFiles = std::function<void(const std::vector<std::string>&)>;
-  std::vector<Experiment> plan(const Device& device, const CheckFiles& check_headers = {}) const;
+  // A point that comes up twice is run once.
+  std::vector<Experiment> plan(const Device& device) const;
 
  private:
   const Config& config_;
+  CheckFiles check_headers_;
+  mutable own::FileCache files_;
   Compiler compiler_;
 };
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "util/error.hpp"
-#include "util/text.hpp"
 #include "engine/figures.hpp"
 #include "engine/verifier.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem {
 namespace {
@@ -27,7 +27,8 @@ std::string in_one_line(const std::string& message) {
 void convict(Row& row, const std::string& why) {
   if (!row.has_figures()) return row.add_note(why);
   rule_out(row, Status::wrong, why);
-  row.time_us.reset(), row.figures["copies"].reset(), row.figures["launches"].reset(), row.figures["sm_clock_mhz"].reset();
+  row.time_us.reset(), row.figures["copies"].reset(), row.figures["launches"].reset(),
+      row.figures["sm_clock_mhz"].reset();
   row.samples_us.clear();
   row.outputs.clear();
   std::erase_if(row.flags, [](Flag flag) { return flag != Flag::spills; });
@@ -50,6 +51,24 @@ void void_comparisons(const Experiment& experiment, const std::vector<Entrant>& 
     if (was_compared && !entrant.variant->reference && needs_reference(experiment, *entrant.variant))
       rule_out(*entrant.row, Status::unchecked, reference_did_not_pass(experiment));
   }
+}
+
+// A row of several steps has the most that any timed one takes of each resource, and the least occupancy.
+void add_step(Row& row, StepRow step, bool is_one_of_several) {
+  for (const Metric& metric : metrics_in(Metric::Group::resources)) {
+    const std::optional<double> value = step.figures[metric];
+    std::optional<double>& worst = row.figures[metric];
+    if (step.timed && value && (!worst || (metric.column == "occupancy" ? value < worst : value > worst)))
+      worst = value;
+  }
+  if (is_one_of_several) row.steps.push_back(std::move(step));
+}
+
+void add_traffic(Row& row, Traffic traffic) {
+  row.figures.add(traffic.counts);
+  row.lines = std::move(traffic.lines);
+  for (size_t i = 0; i < std::min(row.steps.size(), traffic.of_steps.size()); ++i)
+    row.steps[i].figures.add(traffic.of_steps[i]);
 }
 
 std::vector<Entrant> selected_among(const std::vector<Entrant>& entrants,
@@ -91,7 +110,7 @@ std::vector<Row> Runner::run(const Experiment& experiment, const Casualties& cas
   std::vector<Row> selected;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Variant& variant = experiment.variants[i];
-    derive_figures(rows[i], variant, rows[0], executor_.device());
+    derive_figures(rows[i], experiment, variant, rows[0], executor_.device());
     if (settings_.traced && variant.max_excess) apply_gate(rows[i], *variant.max_excess);
     if (variant.selected) selected.push_back(rows[i]);
   }
@@ -127,7 +146,15 @@ std::vector<Entrant> Runner::load(const Experiment& experiment, const Casualties
     }
     try {
       if (!variant.unavailable.empty()) throw Unsupported(variant.unavailable);
-      row.figures.add(watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(variant.work); }));
+      const std::vector<const Step*> steps = variant.work.steps();
+      for (const Step* step : steps) {
+        const Figures resources =
+            watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(*step); });
+        add_step(row,
+                 {steps.size() > 1 ? name_of(*step, experiment.buffers) : "", variant.work.is_timed(step),
+                  resources},
+                 steps.size() > 1);
+      }
       entrants.push_back({&variant, &row});
     } catch (const Unsupported& reason) {
       watch_({});
@@ -181,8 +208,7 @@ void Runner::verify(const Experiment& experiment, std::vector<Entrant>& entrants
       entrant.differs_from_reference = verdict.differs_from_reference;
       if (row.has_figures()) row.outputs = std::move(verdict.outputs);
       note_allowed_race(row, verdict.execution);
-      row.figures.add(verdict.execution.traffic.counts);
-      row.lines = std::move(verdict.execution.traffic.lines);
+      add_traffic(row, std::move(verdict.execution.traffic));
       row.estimated = verdict.execution.sample.has_value();
       entrant.changes_variables = verdict.execution.changed_variables;
     } catch (const Unsupported& reason) {
@@ -199,14 +225,16 @@ void Runner::count(const Experiment& experiment, const std::vector<Entrant>& ent
                                .flush_bytes = Workspace::bytes_to_flush(executor_.device().l2_bytes)},
                               executor_.memory(), settings_.seed);
     for (const Entrant& entrant : entrants) {
-      const Traffic traffic = executor_.count(entrant.variant->work, workspace.bindings(), [&] {
+      const auto reset = [&] {
         watch_({});
         for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace.initialise(i);
-        if (settings_.cache == Cache::cold && !entrant.variant->stays_cached) workspace.flush_l2();
         watch_({Activity::Kind::start, entrant.variant});  // the profiler slows a launch down
-      });
+      };
+      const auto flush = [&] {
+        if (settings_.cache == Cache::cold && !entrant.variant->stays_cached) workspace.flush_l2();
+      };
+      entrant.row->figures.add(executor_.count(entrant.variant->work, workspace.bindings(), reset, flush));
       watch_({});
-      entrant.row->figures.add(traffic.counts);
     }
   } catch (const Unsupported& reason) {
     watch_({});

@@ -12,6 +12,7 @@ namespace {
 constexpr double kSampleUs = 1000;  // the events' own few microseconds are then a fraction of a percent
 constexpr double kLongestRotationUs = 20'000;
 constexpr uint64_t kMostLaunches = 512;  // building a graph takes longer than running it
+constexpr double kBuildingUs = 2;  // counted with each launch, so that graphs of short kernels stay small
 constexpr uint64_t kRotationInL2s = 4;
 constexpr uint64_t kEvictingL2s = 2;  // the least that surely pushes a copy out before its next turn
 
@@ -20,7 +21,8 @@ constexpr double kTight = 0.0025;
 constexpr double kBudgetUsPerVariant = 40'000;
 
 uint64_t launches_in(double duration_us, double launch_us) {
-  return static_cast<uint64_t>(std::clamp(std::ceil(duration_us / launch_us), 1.0, double{kMostLaunches}));
+  return static_cast<uint64_t>(
+      std::clamp(std::ceil(duration_us / (launch_us + kBuildingUs)), 1.0, double{kMostLaunches}));
 }
 
 }  // namespace
@@ -33,6 +35,9 @@ Schedule schedule_for(const Workload& workload, Cache cache, uint64_t l2_bytes, 
       cold ? divide_up(kRotationInL2s * l2_bytes, workload.most_touched_bytes) : 1;
   const uint64_t evicting =
       cold ? divide_up(kEvictingL2s * l2_bytes, std::max<uint64_t>(workload.least_touched_bytes, 1)) : 1;
+
+  // Untimed steps may set or read the variables, and would have to run between any two launches.
+  if (workload.spends_variables && workload.has_untimed_part) return {.flushes = cold};
 
   Schedule schedule;
   if (workload.spent_bytes == 0 && evicting <= limit) {

@@ -24,6 +24,7 @@ struct Workload {
 
   uint64_t spent_bytes = 0;       // of the buffers that a launch may leave unfit for the next
   bool spends_variables = false;  // of its module, of which there is one copy only
+  bool has_untimed_part = false;  // see Work
 };
 
 // Launch i of a sample uses copy i % copies of the buffers.

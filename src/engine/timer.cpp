@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "util/units.hpp"
 #include "engine/expectation.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -22,38 +22,66 @@ constexpr double kShortSampleUs = 250;
 
 constexpr uint64_t kCheckedCopies = 4;
 
-// Whether a launch may leave the buffer in a state from which the next would do other work.
+// What a constant table can hold. A larger variable must come from DRAM to be cold, and has no copies to
+// rotate.
+constexpr uint64_t kLargestCachedVariable = 64 * kKiB;
+
+// Whether the timed steps may leave the buffer in a state from which they would do other work next time.
 bool spends(const Experiment& experiment, const Variant& variant, size_t buffer) {
   const Role role = experiment.buffers[buffer].role;
-  return role == Role::inout ? uses(variant.work, {buffer}) : role != Role::in && variant.may_read(buffer);
+  const std::optional<Use> use = use_of(variant.work.timed, {buffer});
+  if (!use || role.is_read_only()) return false;
+  return role.is_always_restored() || (use->writes && experiment.may_read(variant.work.timed, buffer));
+}
+
+// Whether a sample needs the buffer as it started. Another variant, or an untimed step, may have written it.
+bool restores(const Experiment& experiment, const Variant& variant, size_t buffer) {
+  return spends(experiment, variant, buffer) ||
+         (!experiment.buffers[buffer].role.is_read_only() && experiment.may_read(variant.work, buffer));
 }
 
 uint64_t copies_of(const Experiment& experiment, const Variant& variant, size_t buffer,
                    const Schedule& schedule) {
-  const bool rotates =
-      schedule.rotates_only_spent ? spends(experiment, variant, buffer) : uses(variant.work, {buffer});
+  const bool rotates = schedule.rotates_only_spent ? restores(experiment, variant, buffer)
+                                                   : use_of(variant.work, {buffer}).has_value();
   return rotates ? schedule.copies : 1;
 }
 
-Bindings bindings_of_launch(const Experiment& experiment, const Workspace& workspace, const Variant& variant,
-                            const Schedule& schedule, uint64_t launch) {
-  Bindings bindings(experiment.buffers.size());
-  for (size_t i = 0; i < bindings.size(); ++i)
-    bindings[i] = workspace.region(i, launch % copies_of(experiment, variant, i, schedule));
-  return bindings;
+Stopwatch::Rotation rotation_of(const Experiment& experiment, const Workspace& workspace,
+                                const Variant& variant, const Schedule& schedule) {
+  Stopwatch::Rotation rotation{
+      std::vector<Bindings>(std::min(schedule.copies, schedule.untimed + schedule.timed)), schedule.untimed,
+      schedule.timed};
+  for (size_t buffer = 0; buffer < experiment.buffers.size(); ++buffer) {
+    const uint64_t copies = copies_of(experiment, variant, buffer, schedule);
+    for (size_t i = 0; i < rotation.copies.size(); ++i)
+      rotation.copies[i].push_back(workspace.region(buffer, i % copies));
+  }
+  return rotation;
 }
 
 Workload describe(const Experiment& experiment, const Entrant& entrant) {
   const Variant& variant = *entrant.variant;
-  Workload workload{.spends_variables = entrant.changes_variables};
+  const Work& work = variant.work;
+  const bool needs_its_variables_alone =
+      std::ranges::any_of(work.placements, [&](const Placement& placement) {
+        return placement.is_written ||
+               experiment.buffers[placement.buffer.index].bytes() > kLargestCachedVariable;
+      });
+  Workload workload{.spends_variables = entrant.changes_variables || needs_its_variables_alone,
+                    .has_untimed_part = work.has_untimed_part()};
+  bool spends_any = false;
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-    if (!uses(variant.work, {i})) continue;
     const Buffer& buffer = experiment.buffers[i];
+    if (restores(experiment, variant, i)) workload.spent_bytes += buffer.bytes();
+    if (!use_of(work.timed, {i})) continue;
     workload.most_touched_bytes += buffer.bytes();
-    if (buffer.role == Role::out && entrant.row->status == Status::ok)
-      workload.least_touched_bytes += buffer.bytes();
-    if (spends(experiment, variant, i)) workload.spent_bytes += buffer.bytes();
+    const bool is_written_whole = buffer.role.starts_poisoned && entrant.row->status == Status::ok &&
+                                  !use_of(work.before, {i}) && !use_of(work.after, {i});
+    if (is_written_whole) workload.least_touched_bytes += buffer.bytes();
+    spends_any |= spends(experiment, variant, i);
   }
+  if (!spends_any) workload.spent_bytes = 0;
   if (variant.touched_bytes > 0)
     workload.most_touched_bytes = std::min(workload.most_touched_bytes, variant.touched_bytes);
   if (variant.cycle_count || variant.stays_cached) workload.most_touched_bytes = 0;
@@ -159,18 +187,18 @@ Workspace Timer::lay_out(const Experiment& experiment, std::span<const Entrant> 
 // Gives a function that takes one sample: the microseconds of one launch.
 Stopwatch::Batch Timer::sampler(const Experiment& experiment, const Workspace& workspace,
                                 const Variant& variant, const Schedule& schedule) {
-  std::vector<Bindings> launches(schedule.untimed + schedule.timed);
-  for (uint64_t i = 0; i < launches.size(); ++i)
-    launches[i] = bindings_of_launch(experiment, workspace, variant, schedule, i);
+  const auto flush = [&workspace, flushes = schedule.flushes] {
+    if (flushes) workspace.flush_l2();
+  };
   const Stopwatch::Batch batch = watched(watch_, {Activity::Kind::start, &variant}, [&] {
-    return executor_.stopwatch()->prepare(variant.work, launches, schedule.untimed);
+    return executor_.stopwatch()->prepare(variant.work, rotation_of(experiment, workspace, variant, schedule),
+                                          flush);
   });
 
   return [&, schedule, batch] {
     for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-      if (spends(experiment, variant, i)) workspace.initialise_copies(i, schedule.copies);
+      if (restores(experiment, variant, i)) workspace.initialise_copies(i, schedule.copies);
     }
-    if (schedule.flushes) workspace.flush_l2();
     return watched(watch_, {Activity::Kind::launch, &variant}, batch) / static_cast<double>(schedule.timed);
   };
 }
@@ -192,13 +220,10 @@ std::vector<std::string> Timer::check_leftovers(const Experiment& experiment, co
     expectation.make(variant, experiment.variants.front().work, {});
     samplers[i]();
 
-    const uint64_t launches = schedule.untimed + schedule.timed;
-    const uint64_t step = divide_up(std::min(launches, schedule.copies), kCheckedCopies);
-    for (uint64_t back = 0; back < std::min(launches, schedule.copies) && troubles[i].empty(); back += step) {
-      const Bindings bindings =
-          bindings_of_launch(experiment, workspace, variant, schedule, launches - 1 - back);
-      troubles[i] = expectation.compare(variant, bindings, {}, {}).mismatch;
-    }
+    const std::vector<Bindings> copies = rotation_of(experiment, workspace, variant, schedule).copies;
+    const uint64_t step = divide_up(copies.size(), kCheckedCopies);
+    for (uint64_t back = 0; back < copies.size() && troubles[i].empty(); back += step)
+      troubles[i] = expectation.compare(variant, copies[copies.size() - 1 - back], {}, {}).mismatch;
   }
   return troubles;
 }

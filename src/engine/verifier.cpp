@@ -19,7 +19,7 @@ Workspace::Shape guarded_shape(const Experiment& experiment) {
 // Two poisons show that every element was written. A kernel that may read an out buffer meets them all.
 int rounds_for(const Experiment& experiment, const Variant& variant, bool is_sampled) {
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-    if (experiment.buffers[i].role == Role::out && variant.may_read(i)) return kPoisons;
+    if (experiment.buffers[i].role.starts_poisoned && experiment.may_read(variant.work, i)) return kPoisons;
   }
   return is_sampled ? 1 : 2;
 }
@@ -54,7 +54,7 @@ void Verifier::reset_everything() {
   for (size_t i = 0; i < experiment_.buffers.size(); ++i) {
     executor_.memory().fill(workspace_.guard_before(i), workspace_.noise(2 * i));
     executor_.memory().fill(workspace_.guard_after(i), workspace_.noise(2 * i + 1));
-    if (experiment_.buffers[i].role == Role::in) workspace_.initialise(i);
+    if (experiment_.buffers[i].role.is_read_only()) workspace_.initialise(i);
   }
   expectation_.forget();
 }
@@ -81,8 +81,9 @@ std::string Verifier::seeming_gap(const Variant& variant, const std::optional<Sa
   for (size_t i = 0; i < experiment_.buffers.size() && experiment_.is_own && sample; ++i) {
     const Buffer& buffer = experiment_.buffers[i];
     Sample::Written due{.estimated_bytes =
-                            buffer.role == Role::out ? static_cast<double>(buffer.bytes()) : 0};
-    if (buffer.role == Role::inout && baseline_sample_ && !baseline_sample_->buffers[i].final_parts.empty())
+                            buffer.role.starts_poisoned ? static_cast<double>(buffer.bytes()) : 0};
+    if (buffer.role.is_always_restored() && baseline_sample_ &&
+        !baseline_sample_->buffers[i].final_parts.empty())
       due = baseline_sample_->buffers[i];
     const Sample::Written& written = sample->buffers[i];
     if (is_compared(experiment_, variant, i) &&
@@ -97,7 +98,9 @@ Verdict Verifier::launch(const Variant& variant, int round, Needs needs) {
   workspace_.reset_writable(workspace_.bindings(), round);
   needs.allows_races = variant.allows_races;
   needs.buffers = experiment_.buffers;
-  const bool starts_library = round == 0 && !std::holds_alternative<Launch>(variant.work);
+  const bool starts_library = round == 0 && std::ranges::any_of(variant.work.timed, [](const Step& step) {
+                                return std::holds_alternative<LibraryCall>(step);
+                              });
   const Execution execution =
       watched(watch_, {starts_library ? Activity::Kind::start : Activity::Kind::launch, &variant},
               [&] { return executor_.execute(variant.work, workspace_.bindings(), needs); });
@@ -116,7 +119,7 @@ void Verifier::examine(const Variant& variant, Verdict& verdict) {
   if (std::string why = lacking_reference(variant); !why.empty())
     return conclude(verdict, Status::unchecked, std::move(why));
 
-  const Work reference = variant.reference ? Work(*variant.reference) : experiment_.variants.front().work;
+  const Work& reference = variant.reference ? *variant.reference : experiment_.variants.front().work;
   const int rounds = rounds_for(experiment_, variant, sample.has_value());
   if (sample) return compare(variant, reference, {.like = &*sample}, rounds, verdict);
   if (variant.reference || !baseline_sample_)
@@ -156,6 +159,10 @@ void Verifier::compare(const Variant& variant, const Work& reference, Needs of_r
                 ? ", whose outputs match"
                 : ", whose outputs are not final or not the reference's, so none was compared";
   if (const std::string gap = seeming_gap(variant, sample); !gap.empty()) note += ", but " + gap;
+  if (sample && sample->follows_missing_data)
+    note +=
+        "; a step's accesses follow data that the skipped blocks would have written, so its counts may "
+        "mislead";
   conclude(verdict, Status::unchecked, std::move(note));
   verdict.is_sampled = true;
 }
@@ -196,7 +203,7 @@ std::string Verifier::damage() const {
       return fmt::format("wrote before the start of {0}, at {0}[-{1}]", buffer.name,
                          Workspace::kGuardBytes / size - *at / size);
     }
-    if (buffer.role != Role::in) continue;
+    if (!buffer.role.is_read_only()) continue;
     if (const auto at = workspace_.first_change(i)) {
       return fmt::format("changed its input at {}[{}]", buffer.name, *at / size);
     }

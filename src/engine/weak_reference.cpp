@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/mismatch.hpp"
 #include "experiment/dtype.hpp"
 #include "util/text.hpp"
-#include "engine/mismatch.hpp"
 
 namespace gpumem {
 namespace {
@@ -26,7 +26,7 @@ Content content_of(const Experiment& experiment, size_t index, Memory& memory, c
   const Buffer& buffer = experiment.buffers[index];
   if (buffer.expected) return Content::telling;
   const Region values = workspace.expected(index);
-  if (buffer.role == Role::inout) {
+  if (buffer.role.is_always_restored()) {
     workspace.initialise(index);
     if (matches(memory, buffer, experiment.variants.front(), workspace.region(index), values))
       return Content::unchanged;
@@ -38,14 +38,15 @@ Content content_of(const Experiment& experiment, size_t index, Memory& memory, c
 }
 
 bool is_random(const Buffer& buffer) {
-  return !buffer.contents && (buffer.pattern.kind == Pattern::Kind::random || buffer.pattern.span > 1);
+  const Pattern& pattern = buffer.pattern;
+  return !buffer.contents &&
+         (pattern.kind == Pattern::Kind::random || pattern.span > 1 || pattern.least < pattern.most);
 }
 
 bool holds_results(const Experiment& experiment, size_t buffer) {
   constexpr uint64_t kMostFlags = 32;
-  const std::vector<Use>& uses = experiment.variants.front().buffer_uses;
   return is_float(experiment.buffers[buffer].type) && experiment.buffers[buffer].count > kMostFlags &&
-         buffer < uses.size() && uses[buffer].computes;
+         use_of(experiment.variants.front().work, {buffer}).value_or(Use{}).computes;
 }
 
 // Runs the reference once more, on other random inputs.
@@ -54,7 +55,7 @@ bool follows_its_inputs(const Experiment& experiment, const std::vector<size_t>&
   const Variant& reference = experiment.variants.front();
   const auto initialise_inputs = [&](const Workspace& with_seed) {
     for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-      if (experiment.buffers[i].role == Role::in) with_seed.initialise(i);
+      if (experiment.buffers[i].role.is_read_only()) with_seed.initialise(i);
     }
   };
   const Workspace other = workspace.with_another_seed();
@@ -76,8 +77,7 @@ std::string weakness_in_code(const Experiment& experiment) {
   const std::vector<std::string>& unset = experiment.variants.front().unset_variables;
   if (unset.empty()) return "";
   return fmt::format(
-      "it reads {}, which nothing sets, so that is all zeros: give it an initialiser in the source, or pass "
-      "it as a buffer",
+      R"(it reads {}, which nothing sets, so that is all zeros: name it as a buffer's "symbol", or give it an initialiser in the source)",
       join(unset, " and "));
 }
 
@@ -90,7 +90,7 @@ std::string weakness_in_outputs(const Experiment& experiment, Executor& executor
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
     const Buffer& buffer = experiment.buffers[i];
     if (buffer.is_output()) outputs[content_of(experiment, i, executor.memory(), workspace)].push_back(i);
-    if (buffer.role == Role::out || !reference.may_read(i)) continue;
+    if (buffer.role.starts_poisoned || !experiment.may_read(reference.work, i)) continue;
     reads_anything = true;
     reads_random_values |= is_random(buffer);
   }

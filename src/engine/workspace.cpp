@@ -22,28 +22,41 @@ uint64_t extent(const Experiment& experiment, const Workspace::Shape& shape, siz
   return shape.gap + (shape.copies[buffer] + (has_expected ? 1 : 0)) * pitch(experiment, shape, buffer);
 }
 
+// An arena has a margin at both ends, so that a stray read near a buffer is as harmless in every layout.
+uint64_t arena_bytes(const Experiment& experiment, const Workspace::Shape& shape, bool pinned) {
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < experiment.buffers.size(); ++i) {
+    if ((experiment.buffers[i].place == Place::pinned) == pinned) bytes += extent(experiment, shape, i);
+  }
+  if (pinned && bytes == 0) return 0;
+  return bytes + 2 * Workspace::kGuardBytes + (pinned ? 0 : shape.flush_bytes);
+}
+
 constexpr Pattern all_bytes(uint8_t value) { return {.kind = Pattern::Kind::byte, .low = value}; }
 
 }  // namespace
 
-// The arena has a margin at both ends, so that a stray read near a buffer is as harmless in every layout.
 uint64_t Workspace::bytes_needed(const Experiment& experiment, const Shape& shape) {
-  uint64_t bytes = 2 * kGuardBytes + shape.flush_bytes;
-  for (size_t i = 0; i < experiment.buffers.size(); ++i) bytes += extent(experiment, shape, i);
-  return bytes;
+  return arena_bytes(experiment, shape, false) + arena_bytes(experiment, shape, true);
 }
 
 Workspace::Workspace(const Experiment& experiment, Shape shape, Memory& memory, uint64_t seed)
     : experiment_(experiment), shape_(std::move(shape)), memory_(memory), seed_(seed) {
-  const uint64_t needed = bytes_needed(experiment, shape_);
-  if (const uint64_t free = memory.capacity(); needed > free) {
-    throw Unsupported(
-        fmt::format("needs {} of memory, and {} is free", describe_bytes(needed), describe_bytes(free)));
-  }
-  Address next = memory.reserve(needed) + kGuardBytes;
+  const auto within = [](uint64_t needed, uint64_t free, const char* memory_name) {
+    if (needed <= free) return needed;
+    throw Unsupported(fmt::format("needs {} of {}, and {} is free", describe_bytes(needed), memory_name,
+                                  describe_bytes(free)));
+  };
+  Address next = memory.reserve(within(arena_bytes(experiment, shape_, false), memory.capacity(), "memory")) +
+                 kGuardBytes;
+  Address next_pinned = 0;
+  if (const uint64_t bytes = arena_bytes(experiment, shape_, true))
+    next_pinned =
+        memory.reserve_pinned(within(bytes, memory.pinned_capacity(), "pinned memory")) + kGuardBytes;
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
-    starts_.push_back(next + shape_.gap);
-    next += extent(experiment, shape_, i);
+    Address& start = experiment.buffers[i].place == Place::pinned ? next_pinned : next;
+    starts_.push_back(start + shape_.gap);
+    start += extent(experiment, shape_, i);
   }
   flush_ = {next + kGuardBytes, shape_.flush_bytes};
   if (flush_.bytes > 0) memory.fill(flush_, all_bytes(0));
@@ -92,9 +105,9 @@ void Workspace::initialise(size_t buffer, Region copy) const {
 void Workspace::reset_writable(const Bindings& bindings, int round) const {
   for (size_t i = 0; i < bindings.size(); ++i) {
     const Buffer& buffer = experiment_.buffers[i];
-    if (buffer.role == Role::out) {
+    if (buffer.role.starts_poisoned) {
       memory_.fill(bindings[i], all_bytes(poison_of(buffer.type, round)));
-    } else if (buffer.role != Role::in) {
+    } else if (!buffer.role.is_read_only()) {
       initialise(i, bindings[i]);
     }
   }

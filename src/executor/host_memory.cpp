@@ -43,7 +43,7 @@ std::optional<uint64_t> first_differing_byte(Region actual, Expected expected) {
 [[gnu::flatten]] void HostMemory::generate(const Pattern& pattern, uint64_t first,
                                            std::span<uint64_t> words) {
   const auto as = [&](Pattern::Kind kind, DType type) {
-    const Pattern known{kind, type, pattern.seed, pattern.low, pattern.span};
+    const Pattern known{kind, type, pattern.seed, pattern.low, pattern.span, pattern.least, pattern.most};
     for (uint64_t i = 0; i < words.size(); ++i) words[i] = pattern_word(known, first + i);
   };
   using enum Pattern::Kind;
@@ -53,18 +53,18 @@ std::optional<uint64_t> first_differing_byte(Region actual, Expected expected) {
   as(pattern.kind, pattern.type);
 }
 
-Address HostMemory::reserve(uint64_t bytes) {
-  if (bytes > size_) {
-    arena_.reset();
-    size_ = 0;
+Address HostMemory::Arena::reserve(uint64_t bytes) {
+  if (bytes > size) {
+    mapping.reset();
+    size = 0;
     // Pages cost memory only once they are touched.
     void* start =
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) throw Unsupported("cannot allocate " + describe_bytes(bytes) + " on the host");
-    arena_.reset(start, [bytes](void* mapping) { munmap(mapping, bytes); });
-    size_ = bytes;
+    mapping.reset(start, [bytes](void* pages) { munmap(pages, bytes); });
+    size = bytes;
   }
-  return reinterpret_cast<Address>(arena_.get());
+  return reinterpret_cast<Address>(mapping.get());
 }
 
 void HostMemory::fill(Region region, const Pattern& pattern) {

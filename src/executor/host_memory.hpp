@@ -13,7 +13,9 @@ class HostMemory : public Memory {
   explicit HostMemory(uint64_t limit) : limit_(limit) {}
 
   uint64_t capacity() override { return limit_; }
-  Address reserve(uint64_t bytes) override;
+  uint64_t pinned_capacity() override { return limit_; }
+  Address reserve(uint64_t bytes) override { return main_.reserve(bytes); }
+  Address reserve_pinned(uint64_t bytes) override { return pinned_.reserve(bytes); }
   void fill(Region region, const Pattern& pattern) override;
   void copy(Address to, Region from) override;
   void write(Address to, std::string_view bytes) override;
@@ -35,9 +37,15 @@ class HostMemory : public Memory {
                                                        uint64_t first_word);
 
  private:
+  struct Arena {
+    uint64_t size = 0;
+    std::shared_ptr<void> mapping;
+
+    Address reserve(uint64_t bytes);
+  };
+
   uint64_t limit_;
-  uint64_t size_ = 0;
-  std::shared_ptr<void> arena_;
+  Arena main_, pinned_;
 };
 
 }  // namespace gpumem

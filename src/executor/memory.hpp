@@ -17,7 +17,7 @@ inline bool holds(Region region, Address address, uint64_t bytes) {
   return bytes <= region.bytes && address - region.address <= region.bytes - bytes;
 }
 
-// One arena, on a card or on the host, with what verification needs done where the data is.
+// An arena, on a card or on the host, with what verification needs done where the data is.
 class Memory {
  public:
   virtual ~Memory() = default;
@@ -28,6 +28,10 @@ class Memory {
   // The start of an arena of at least `bytes`, aligned to kArenaAlignment. Earlier contents may be lost.
   // Throws Unsupported when the memory is not there after all.
   virtual Address reserve(uint64_t bytes) = 0;
+
+  // Likewise for a second arena, of page-locked host memory that kernels reach over the bus.
+  virtual uint64_t pinned_capacity() = 0;
+  virtual Address reserve_pinned(uint64_t bytes) = 0;
 
   virtual void fill(Region region, const Pattern& pattern) = 0;
   virtual void copy(Address to, Region from) = 0;

@@ -83,7 +83,8 @@ std::vector<Population> populations_of(const Histogram& bins) {
 }
 
 double smallest_normal(DType type) {
-  return type == DType::f16 ? 0x1p-14 : type == DType::f64 ? 0x1p-1022 : 0x1p-126;
+  if (type == DType::e4m3) return 0x1p-6;
+  return type == DType::f16 || type == DType::e5m2 ? 0x1p-14 : type == DType::f64 ? 0x1p-1022 : 0x1p-126;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ struct Device {
   std::string name;
   std::string uuid;
   std::string pci_address;  // "0000:3B:00.0", which finds the card in its chassis
-  int sm = 0;  // compute capability: 90 for 9.0
+  int sm = 0;               // compute capability: 90 for 9.0
   int multiprocessors = 0;
   int threads_per_multiprocessor = 0;
   uint64_t memory_bytes = 0;
@@ -38,6 +38,12 @@ struct Device {
 inline std::string too_much_shared(uint64_t bytes, const Device& device) {
   return "needs " + std::to_string(bytes) + " bytes of shared memory a block, and this card allows " +
          std::to_string(device.shared_bytes_per_block);
+}
+
+inline std::string too_many_to_cooperate(uint64_t blocks, uint64_t resident) {
+  return "a cooperative launch needs all its " + std::to_string(blocks) +
+         " blocks on the card at once, and " + std::to_string(resident) +
+         R"( fit; the grid may be an expression of "multiprocessors")";
 }
 
 // The card that plans are made for when there is none to ask: an H100 SXM's limits, and no clocks.

@@ -9,7 +9,12 @@ namespace gpumem {
 
 std::string name_of(DType type);
 
-// Either letter case. Throws InputError.
+std::string cpp_name_of(DType type);  // "float"
+
+// "f16" becomes "__half". Any other word stays as it is.
+std::string with_cpp_name(const std::string& word);
+
+// Either letter case, and the usual names of C++ and NumPy too. Throws InputError.
 DType parse_dtype(std::string_view text);
 
 // Whether an element of `type` can be exactly `value`.

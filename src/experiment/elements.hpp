@@ -3,6 +3,7 @@
 // What a buffer holds and how two are compared, one 8-byte word or one element at a time.
 // The GPU runs these functions in kernels/verify.cu and the CPU in host_memory.cpp.
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -14,9 +15,11 @@
 
 namespace gpumem {
 
-enum class DType : uint32_t { u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64 };
+enum class DType : uint32_t { u8, i8, u16, i16, u32, i32, u64, i64, f16, bf16, f32, f64, e4m3, e5m2 };
 
 GPUMEM_ANYWHERE constexpr bool is_float(DType type) { return type >= DType::f16; }
+
+GPUMEM_ANYWHERE constexpr bool is_fp8(DType type) { return type >= DType::e4m3; }
 
 GPUMEM_ANYWHERE constexpr bool is_signed(DType type) {
   return is_float(type) || static_cast<uint32_t>(type) % 2 == 1;
@@ -24,7 +27,7 @@ GPUMEM_ANYWHERE constexpr bool is_signed(DType type) {
 
 GPUMEM_ANYWHERE constexpr uint32_t size_of(DType type) {
   if (!is_float(type)) return 1U << (static_cast<uint32_t>(type) / 2);
-  return type == DType::f64 ? 8 : type == DType::f32 ? 4 : 2;
+  return type == DType::f64 ? 8 : type == DType::f32 ? 4 : is_fp8(type) ? 1 : 2;
 }
 
 using Address = uint64_t;
@@ -54,7 +57,9 @@ struct Pattern {
   enum class Kind : uint32_t {
     random,    // any bits for integers, [-1, 1) for floats
     integers,  // random whole numbers in [low, low + span)
+    reals,     // random floats from `least` to `most`
     byte,      // `low` in every byte
+    constant,  // the bits of `low` in every element
     ring,      // of `span` cache lines: each u32 holds the number of the line `low` further on
   };
   Kind kind = Kind::random;
@@ -62,6 +67,7 @@ struct Pattern {
   uint64_t seed = 0;
   int64_t low = 0;
   uint64_t span = 0;
+  double least = 0, most = 0;
 };
 
 template <class To, class From>
@@ -99,11 +105,32 @@ GPUMEM_ANYWHERE float half_value(uint64_t bits) {
   return same_bits<float>(sign | shifted) * 0x1p112F;
 }
 
+// Rounds to nearest even. Too large becomes infinity, or NaN in e4m3, which has no infinities.
+GPUMEM_ANYWHERE uint64_t fp8_bits(DType type, float value) {
+  const bool is_e4m3 = type == DType::e4m3;
+  const uint32_t dropped = is_e4m3 ? 20 : 21;           // of a float's 23 bits of mantissa
+  const uint32_t rebias = (is_e4m3 ? 120 : 112) << 23;  // the difference between the two exponent biases
+  const uint32_t overflow = is_e4m3 ? 0x7F : 0x7C;
+  const uint32_t sign = same_bits<uint32_t>(value) >> 24 & 0x80;
+  const uint32_t magnitude = same_bits<uint32_t>(value) & 0x7FFFFFFF;
+  if (magnitude > 0x7F800000) return 0x7F;
+  if (magnitude < rebias + (1 << 23))
+    return sign | (same_bits<uint32_t>(same_bits<float>(magnitude) + (is_e4m3 ? 0x1p14F : 0x1p7F)) & 0xF);
+  const uint32_t rounded =
+      (magnitude - rebias + (1 << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
+  return sign | (rounded < overflow ? rounded : overflow);
+}
+
+GPUMEM_ANYWHERE float e4m3_value(uint64_t bits) {
+  return half_value((bits & 0x80) << 8 | ((bits & 0x7F) == 0x7F ? 0x7E00 : (bits & 0x7F) << 7)) * 256;
+}
+
 // The bits of the element of a float `type` that is nearest to `value`.
 GPUMEM_ANYWHERE uint64_t float_bits(DType type, double value) {
   if (type == DType::f64) return same_bits<uint64_t>(value);
   const auto single = static_cast<float>(value);
   if (type == DType::f16) return half_bits(single);
+  if (is_fp8(type)) return fp8_bits(type, single);
   const auto bits = same_bits<uint32_t>(single);
   return type == DType::f32 ? bits : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
@@ -119,6 +146,8 @@ GPUMEM_ANYWHERE double element_value(DType type, uint64_t bits) {
     case DType::bf16: return same_bits<float>(static_cast<uint32_t>(bits) << 16);
     case DType::f32: return same_bits<float>(static_cast<uint32_t>(bits));
     case DType::f64: return same_bits<double>(bits);
+    case DType::e4m3: return e4m3_value(bits);
+    case DType::e5m2: return half_value(bits << 8);
     default: break;
   }
   const uint32_t width = size_of(type) * 8;
@@ -141,12 +170,22 @@ GPUMEM_ANYWHERE uint64_t random_float(DType type, uint64_t noise) {
     case DType::f16: return half_bits(static_cast<float>(sign_extend(noise, 12)) * 0x1p-11F);
     case DType::bf16: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 9)) * 0x1p-8F) >> 16;
     case DType::f32: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 25)) * 0x1p-24F);
+    case DType::e4m3: return fp8_bits(type, static_cast<float>(sign_extend(noise, 5)) * 0x1p-4F);
+    case DType::e5m2: return fp8_bits(type, static_cast<float>(sign_extend(noise, 4)) * 0x1p-3F);
     default: return same_bits<uint64_t>(static_cast<double>(sign_extend(noise, 54)) * 0x1p-53);
   }
 }
 
-GPUMEM_ANYWHERE uint64_t random_integer(const Pattern& pattern, uint64_t index) {
-  const uint64_t value = static_cast<uint64_t>(pattern.low) + hash(pattern.seed, index) % pattern.span;
+// Of the patterns that have a range or a value of their own.
+GPUMEM_ANYWHERE uint64_t pattern_element(const Pattern& pattern, uint64_t index) {
+  if (pattern.kind == Pattern::Kind::constant) return static_cast<uint64_t>(pattern.low);
+  const uint64_t noise = hash(pattern.seed, index);
+  if (pattern.kind == Pattern::Kind::reals) {
+    // The fma is explicit, so that the GPU and the CPU round alike.
+    const double share = static_cast<double>(noise >> 11) * 0x1p-53;
+    return float_bits(pattern.type, fma(share, pattern.most - pattern.least, pattern.least));
+  }
+  const uint64_t value = static_cast<uint64_t>(pattern.low) + noise % pattern.span;
   return is_float(pattern.type) ? float_bits(pattern.type, static_cast<double>(static_cast<int64_t>(value)))
                                 : value;
 }
@@ -163,7 +202,7 @@ GPUMEM_ANYWHERE uint64_t pattern_word(const Pattern& pattern, uint64_t i) {
   for (uint32_t shift = 0; shift < 64; shift += width) {
     const uint64_t element = pattern.kind == Pattern::Kind::random
                                  ? random_float(pattern.type, noise >> shift)
-                                 : random_integer(pattern, i * 64 + shift);
+                                 : pattern_element(pattern, i * 64 + shift);
     word |= element << (64 - width) >> (64 - width - shift);
   }
   return word;

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "experiment/launch.hpp"
 #include "experiment/buffer.hpp"
-#include "experiment/memory_use.hpp"
 #include "experiment/params.hpp"
+#include "experiment/work.hpp"
 
 namespace gpumem {
 
@@ -25,7 +24,7 @@ struct Variant {
   Work work;
 
   // Makes the outputs that `work` must match. Without one, the experiment's first variant does.
-  std::optional<Launch> reference;
+  std::optional<Work> reference;
 
   uint64_t bytes = 0;          // useful ones, read plus written; zero where bandwidth is not the question
   uint64_t touched_bytes = 0;  // in whole sectors, where that is less than the buffers it uses
@@ -40,9 +39,7 @@ struct Variant {
   bool spills = false;        // ptxas reported register spills
   bool allows_races = false;  // a race that a trace finds becomes a note
 
-  // For a user's kernel: what its code may do to each buffer, and the variables that it reads and nothing
-  // sets.
-  std::vector<Use> buffer_uses;
+  // For a user's kernels: whether they read module variables, and which of those nothing sets.
   bool reads_variables = false;
   std::vector<std::string> unset_variables;
 
@@ -52,8 +49,6 @@ struct Variant {
   std::optional<double> predicted_cycles;   // per request
   std::optional<double> predicted_sectors;  // per request
   std::optional<uint64_t> max_excess;       // the gate of a trace
-
-  bool may_read(size_t buffer) const { return buffer < buffer_uses.size() && buffer_uses[buffer].reads; }
 };
 
 // Variants that answer one question at one point. The first is the baseline.
@@ -66,6 +61,11 @@ struct Experiment {
   // A user's kernels get the checks that the tests give the catalog's: of their reference, of the outputs
   // that timing leaves, and by a trace.
   bool is_own = false;
+
+  // Whether work may depend on what a writable buffer held. The catalog's says so by the role inout.
+  bool may_read(const auto& work, size_t buffer) const {
+    return is_own && use_of(work, {buffer}).value_or(Use{}).reads;
+  }
 
   BufferId add(Buffer buffer) {
     buffers.push_back(std::move(buffer));

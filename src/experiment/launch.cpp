@@ -9,45 +9,24 @@
 namespace gpumem {
 namespace {
 
-bool takes(const Launch& launch, BufferId buffer) {
-  return std::ranges::any_of(launch.args, [&](const Argument& argument) {
-    return std::ranges::count(argument.pointers, buffer, &Argument::Pointer::buffer) > 0;
-  });
-}
-
-bool takes(const CublasProduct& call, BufferId buffer) {
-  return call.a == buffer || call.b == buffer || call.c == buffer;
-}
-
-bool takes(const auto& call, BufferId buffer) { return call.to == buffer || call.from == buffer; }
-
 std::string spelled(Dim3 extents) { return fmt::format("{}x{}x{}", extents.x, extents.y, extents.z); }
 
 // Every card has four register files of 16,384 registers in an SM, and gives them to whole warps in eights.
 uint64_t threads_that_fit(uint64_t registers) { return 16384 / (32 * round_up(registers, 8)) * 4 * 32; }
 
-std::string refusal_of_cluster(Dim3 cluster, Dim3 grid) {
-  constexpr uint64_t kLargestCluster = 8;
-  if (cluster.volume() == 0 || cluster.volume() > kLargestCluster)
-    return fmt::format("its cluster of {} blocks is past CUDA's portable limit of {}", spelled(cluster),
-                       kLargestCluster);
+// A cluster of over 8 blocks is not portable, and needs a launch that says so.
+constexpr uint64_t kPortableCluster = 8, kLargestCluster = 16;
+
+std::string refusal_of_cluster(Dim3 cluster, Dim3 grid, uint64_t limit) {
+  if (cluster.volume() == 0 || std::max({cluster.x, cluster.y, cluster.z, cluster.volume()}) > limit)
+    return fmt::format("its cluster of {} blocks is past CUDA's {}limit of {}", spelled(cluster),
+                       limit == kPortableCluster ? "portable " : "", limit);
   if (grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0) return "";
   return fmt::format("its cluster of {} blocks does not divide the grid of {}", spelled(cluster),
                      spelled(grid));
 }
 
 }  // namespace
-
-std::string Argument::bound(const Bindings& bindings, const TextureMaker& make_texture) const {
-  std::string filled = bytes;
-  for (const Pointer& pointer : pointers) {
-    const Region region = bindings.at(pointer.buffer.index);
-    const uint64_t value =
-        pointer.texture_channels > 0 ? make_texture(region, pointer.texture_channels) : region.address;
-    std::memcpy(&filled.at(pointer.offset), &value, sizeof value);
-  }
-  return filled;
-}
 
 std::string Launch::beyond_limits() const {
   if (grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX) {
@@ -57,7 +36,7 @@ std::string Launch::beyond_limits() const {
     return fmt::format("a block of {} threads is past CUDA's limit of 1024 in all and 64 along z",
                        spelled(block));
   }
-  return "";
+  return cluster ? refusal_of_cluster(*cluster, grid, kLargestCluster) : "";
 }
 
 std::string Launch::refusal() const {
@@ -76,12 +55,12 @@ std::string Launch::refusal() const {
         "compiler use fewer",
         block.volume(), threads_that_fit(registers), registers, block.volume());
   }
-  if (entry.cluster) return refusal_of_cluster(*entry.cluster, grid);
-  return entry.needs_cluster ? "it must be launched in clusters: give __cluster_dims__ their size" : "";
-}
-
-bool uses(const Work& work, BufferId buffer) {
-  return std::visit([&](const auto& alternative) { return takes(alternative, buffer); }, work);
+  if (entry.cluster && cluster && cluster != entry.cluster)
+    return fmt::format("its __cluster_dims__ require a cluster of {}, not {}", spelled(*entry.cluster),
+                       spelled(*cluster));
+  if (cluster) return "";
+  if (entry.cluster) return refusal_of_cluster(*entry.cluster, grid, kPortableCluster);
+  return entry.needs_cluster ? R"(it must be launched in clusters: give their size as "cluster")" : "";
 }
 
 }  // namespace gpumem

@@ -14,18 +14,6 @@
 namespace gpumem {
 namespace {
 
-// "_Z6paddedIfEvPT_" is "void padded<float>(float*)", and so "padded<float>".
-std::string source_name(const std::string& symbol) {
-  const std::string declaration = demangled(symbol);
-  std::string_view name = declaration;
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {
-    depth += static_cast<int>(name.back() == ')') - static_cast<int>(name.back() == '(');
-    name.remove_suffix(1);
-  }
-  return without_spaces(name);
-}
-
 // ".param .u64 k_param_0" or ".param .align 4 .b8 k_param_1[12]"
 Kernel::Parameter read_parameter(std::string_view declaration) {
   Kernel::Parameter parameter;
@@ -63,7 +51,7 @@ std::vector<Kernel> read_kernels(std::string_view ptx) {
 
     const std::string_view head = trim(ptx.substr(at + kEntry.size(), body - at - kEntry.size()));
     Kernel kernel{.symbol = std::string(head.substr(0, head.find_first_of("( \t\r\n")))};
-    kernel.name = source_name(kernel.symbol);
+    kernel.name = without_spaces(kernel_name(kernel.symbol));
     if (const size_t open = head.find('('); open != std::string_view::npos) {
       for (const std::string& declaration : split(head.substr(open + 1, head.find(')') - open - 1), ',')) {
         if (!declaration.empty()) kernel.parameters.push_back(read_parameter(declaration));
@@ -87,6 +75,18 @@ std::string demangled(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
+// "_Z6paddedIfEvPT_" is "void padded<float>(float*)", and so "padded<float>".
+std::string kernel_name(const std::string& symbol) {
+  const std::string declaration = demangled(symbol);
+  std::string_view name = declaration;
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {
+    depth += static_cast<int>(name.back() == ')') - static_cast<int>(name.back() == '(');
+    name.remove_suffix(1);
+  }
+  return std::string(name);
+}
+
 std::string variable_name(const std::string& symbol) {
   const std::string name = demangled(symbol);
   return name.substr(name.rfind(':') + 1);
@@ -95,20 +95,32 @@ std::string variable_name(const std::string& symbol) {
 Module::Module(std::string name, std::string image, std::string ptx)
     : name_(std::move(name)), image_(std::move(image)), ptx_(std::move(ptx)), kernels_(read_kernels(ptx_)) {}
 
-// PTX for sm_90 runs on every later card, for sm_100f on its own family, and for sm_90a on that one card.
+bool runs_on(int target, std::string_view suffix, int sm) {
+  return target <= sm && (suffix != "a" || target == sm) && (suffix != "f" || target / 10 == sm / 10);
+}
+
 std::string Module::unfit_for(int sm) const {
   const size_t at = ptx_.find("\n.target");
   int target = 0;
-  char suffix = 0;
+  char letter = 0;
   if (at == std::string::npos ||
-      std::sscanf(ptx_.substr(at, 64).c_str(), " .target sm_%3d%c", &target, &suffix) < 1)
+      std::sscanf(ptx_.substr(at, 64).c_str(), " .target sm_%3d%c", &target, &letter) < 1)
     return "";
-  const bool is_specific = suffix == 'a' || suffix == 'f';
-  const bool fits =
-      target <= sm && (suffix != 'a' || target == sm) && (suffix != 'f' || target / 10 == sm / 10);
-  return fits ? ""
-              : fmt::format("its PTX is for sm_{}{}, which sm_{} cannot run", target,
-                            std::string(is_specific ? 1 : 0, suffix), sm);
+  const std::string suffix(letter == 'a' || letter == 'f' ? 1 : 0, letter);
+  return runs_on(target, suffix, sm)
+             ? ""
+             : fmt::format("its PTX is for sm_{}{}, which sm_{} cannot run", target, suffix, sm);
+}
+
+std::vector<const Kernel*> Module::instances_of(std::string_view name) const {
+  constexpr std::string_view kUnnamed = "(anonymousnamespace)::";
+  const std::string opening = without_spaces(name) + "<";
+  std::vector<const Kernel*> instances;
+  for (const Kernel& kernel : kernels_) {
+    if (kernel.name.substr(kernel.name.starts_with(kUnnamed) ? kUnnamed.size() : 0).starts_with(opening))
+      instances.push_back(&kernel);
+  }
+  return instances;
 }
 
 const Kernel& Module::kernel(std::string_view name) const {
@@ -118,6 +130,7 @@ const Kernel& Module::kernel(std::string_view name) const {
     if (kernel.name == wanted || kernel.symbol == wanted) return kernel;
     names.push_back(kernel.name);
   }
+  if (const auto instances = instances_of(name); instances.size() == 1) return *instances[0];
   throw InputError(name_ + ": " + unknown_name("kernel", name, names));
 }
 

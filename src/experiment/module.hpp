@@ -32,6 +32,9 @@ struct Kernel {
   bool needs_cluster = false;          // .explicitcluster
 };
 
+// PTX for sm_90 runs on every later card, for sm_100f on its own family, and for sm_90a on that one card.
+bool runs_on(int target, std::string_view suffix, int sm);
+
 // One compiled source file.
 class Module {
  public:
@@ -46,7 +49,11 @@ class Module {
   // Why a card of compute capability `sm` cannot load its PTX; empty if it can.
   std::string unfit_for(int sm) const;
 
-  // By name or by symbol. Throws InputError, listing the kernels that exist.
+  // The instances that the module has of the kernel template of this name.
+  std::vector<const Kernel*> instances_of(std::string_view name) const;
+
+  // By name or by symbol. A template's only instance needs no arguments. Throws InputError, listing the
+  // kernels that exist.
   const Kernel& kernel(std::string_view name) const;
 
  private:
@@ -58,6 +65,9 @@ class Module {
 
 // "_ZZ6stagedPfE4tile" is "staged(float*)::tile". Any other symbol stays as it is.
 std::string demangled(const std::string& symbol);
+
+// A kernel's symbol as source code could name it: "padded<unsigned int>".
+std::string kernel_name(const std::string& symbol);
 
 // A variable's symbol as its source spells it, without scopes: "tile".
 std::string variable_name(const std::string& symbol);

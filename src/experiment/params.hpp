@@ -12,7 +12,7 @@ using Params = std::map<std::string, std::string>;
 inline std::string format_params(const Params& params) {
   std::string text;
   for (const auto& [name, value] : params)
-    text.append(text.empty() ? "" : " ").append(name).append("=").append(value);
+    text.append(text.empty() ? "" : " ").append(name).append(value.empty() ? "" : "=").append(value);
   return text;
 }
 

@@ -21,7 +21,7 @@
 namespace gpumem::gpu {
 namespace {
 
-constexpr size_t kMostKernels = 8;  // of one library call
+constexpr size_t kKernelsOfLibraryCall = 8;
 
 constexpr const char* kGlobalLoads = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld";
 constexpr const char* kGlobalLoadHits = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit";
@@ -116,14 +116,16 @@ class Counters::Profiler {
                .pHostObject = host_, .configImageSize = config_.size(), .pConfigImage = config_.data());
   }
 
-  const Image& collect(const std::function<void()>& reset, const std::function<void()>& run) {
+  const Image& collect(size_t most_kernels, const std::function<void()>& reset,
+                       const std::function<void()>& run) {
     if (!attached_) attached_ = attach();
     CUpti_RangeProfiler_Object* object = attached_.get();
 
     data_.resize(CUPTI_CALL(cuptiRangeProfilerGetCounterDataSize,
                             CUpti_RangeProfiler_GetCounterDataSize_Params, .pRangeProfilerObject = object,
                             .pMetricNames = metrics_.data(), .numMetrics = metrics_.size(),
-                            .maxNumOfRanges = kMostKernels, .maxNumRangeTreeNodes = kMostKernels)
+                            .maxNumOfRanges = most_kernels,
+                            .maxNumRangeTreeNodes = static_cast<uint32_t>(most_kernels))
                      .counterDataSize);
     CUPTI_CALL(cuptiRangeProfilerCounterDataImageInitialize,
                CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = object,
@@ -131,7 +133,7 @@ class Counters::Profiler {
     CUPTI_CALL(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
                .pRangeProfilerObject = object, .configSize = config_.size(), .pConfig = config_.data(),
                .counterDataImageSize = data_.size(), .pCounterDataImage = data_.data(),
-               .range = CUPTI_AutoRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = kMostKernels,
+               .range = CUPTI_AutoRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = most_kernels,
                .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
 
     for (bool done = false; !done;) {
@@ -203,19 +205,19 @@ class Counters::Profiler {
 
 Counters::Counters(int device_index) : profiler_(std::make_unique<Profiler>(device_index)) {}
 
-Traffic Counters::count(const std::function<void()>& reset, const std::function<void()>& run) {
-  std::map<std::string, double> totals = profiler_->totals(profiler_->collect(reset, run));
-  Traffic traffic;
+Figures Counters::count(size_t steps, const std::function<void()>& reset, const std::function<void()>& run) {
+  std::map<std::string, double> totals =
+      profiler_->totals(profiler_->collect(steps - 1 + kKernelsOfLibraryCall, reset, run));
+  Figures counts;
   for (const auto& [figure, counters] : figures()) {
     for (const std::string& counter : counters) {
-      if (totals.contains(counter))
-        traffic.counts.add(figure, std::round(totals[counter]));
+      if (totals.contains(counter)) counts.add(figure, std::round(totals[counter]));
     }
   }
   if (totals.contains(kGlobalLoadHits) && totals[kGlobalLoads] > 0) {
-    traffic.counts["l1_hit_percent"] = 100 * totals[kGlobalLoadHits] / totals[kGlobalLoads];
+    counts["l1_hit_percent"] = 100 * totals[kGlobalLoadHits] / totals[kGlobalLoads];
   }
-  return traffic;
+  return counts;
 }
 
 }  // namespace gpumem::gpu
@@ -234,7 +236,8 @@ Counters::Counters(int /*device_index*/) {
       "gpumem was built without CUPTI's range profiler; build it with CUPTI of CUDA 12.6 or newer");
 }
 
-Traffic Counters::count(const std::function<void()>& /*reset*/, const std::function<void()>& /*run*/) {
+Figures Counters::count(size_t /*steps*/, const std::function<void()>& /*reset*/,
+                        const std::function<void()>& /*run*/) {
   return {};
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "results/traffic.hpp"
+#include "results/metrics.hpp"
 
 namespace gpumem::gpu {
 
@@ -14,8 +14,9 @@ class Counters {
   explicit Counters(int device_index);
   ~Counters();
 
-  // Calls `reset`, uncounted, and then `run`, as many times as the counters need passes.
-  Traffic count(const std::function<void()>& reset, const std::function<void()>& run);
+  // Calls `reset`, uncounted, and then `run`, which enqueues that many steps, as many times as the counters
+  // need passes.
+  Figures count(size_t steps, const std::function<void()>& reset, const std::function<void()>& run);
 
   // The profiler stays attached from one count to the next, since attaching takes longer than counting.
   void detach();

@@ -25,7 +25,7 @@ void check_cublas(cublasStatus_t status, const char* call) {
 
 // cuBLAS is column-major: to it, the input is cols x rows and the output rows x cols.
 template <class T>
-cublasStatus_t transpose(auto* geam, cublasHandle_t handle, const CublasTranspose& call,
+cublasStatus_t transpose(auto* geam, cublasHandle_t handle, const LibraryTranspose& call,
                          const Bindings& bindings) {
   const T one = 1;
   const T zero = 0;
@@ -45,7 +45,7 @@ Cublas::Cublas(CUstream stream) {
   CUBLAS_CALL(cublasSetStream, handle, stream);
 }
 
-void Cublas::enqueue(const CublasTranspose& call, const Bindings& bindings) const {
+void Cublas::enqueue(const LibraryTranspose& call, const Bindings& bindings) const {
   check_cublas(
       call.type == DType::f32
           ? transpose<float>(GPUMEM_FUNCTION(library(), cublasSgeam_64), handle_.get(), call, bindings)
@@ -54,7 +54,7 @@ void Cublas::enqueue(const CublasTranspose& call, const Bindings& bindings) cons
 }
 
 // Column-major, the same bytes say that C' = B' A'. The default math mode keeps fp32 off the tensor cores.
-void Cublas::enqueue(const CublasProduct& call, const Bindings& bindings) const {
+void Cublas::enqueue(const LibraryProduct& call, const Bindings& bindings) const {
   const float one = 1;
   const float zero = 0;
   const auto matrix = [&](BufferId buffer) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiment/launch.hpp"
+#include "experiment/work.hpp"
 #include "gpu/driver.hpp"
 
 struct cublasContext;
@@ -12,8 +12,8 @@ class Cublas {
   // Throws Unsupported if the library is not installed.
   explicit Cublas(CUstream stream);
 
-  void enqueue(const CublasTranspose& call, const Bindings& bindings) const;
-  void enqueue(const CublasProduct& call, const Bindings& bindings) const;
+  void enqueue(const LibraryTranspose& call, const Bindings& bindings) const;
+  void enqueue(const LibraryProduct& call, const Bindings& bindings) const;
 
  private:
   Owned<cublasContext*> handle_;

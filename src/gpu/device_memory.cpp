@@ -1,21 +1,20 @@
 #include "gpu/device_memory.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "util/error.hpp"
-#include "embedded/kernels.hpp"
 #include "util/units.hpp"
 
 namespace gpumem::gpu {
 namespace {
 
-constexpr uint64_t kThreads = 256;
 constexpr uint64_t kHeadroom = 128 * kMiB;  // for modules, graphs and local memory
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(Stream& stream, const Device& device)
-    : stream_(stream), most_blocks_(32 * static_cast<uint64_t>(device.multiprocessors)) {
+DeviceMemory::DeviceMemory(Stream& stream, const Device& device) : stream_(stream), device_(device) {
   CU_CALL(cuMemAlloc, &answer_, kBins * sizeof(uint64_t));
 }
 
@@ -41,9 +40,25 @@ Address DeviceMemory::reserve(uint64_t bytes) {
   return round_up(arena_, kArenaAlignment);
 }
 
+// Locked pages cannot be swapped out, so half of the host's memory is left to the rest of it.
+uint64_t DeviceMemory::pinned_capacity() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
+
+Address DeviceMemory::reserve_pinned(uint64_t bytes) {
+  if (bytes > pinned_size_) {
+    stream_.wait();
+    if (pinned_size_ > 0) CU_CALL(cuMemFreeHost, pinned_);
+    pinned_size_ = 0;
+    if (const CUresult result =
+            CU_FUNCTION(cuMemHostAlloc)(&pinned_, bytes + kArenaAlignment, CU_MEMHOSTALLOC_DEVICEMAP);
+        result != CUDA_SUCCESS)
+      throw Unsupported("needs " + describe_bytes(bytes) + " of pinned memory: " + describe(result));
+    pinned_size_ = bytes;
+  }
+  return round_up(reinterpret_cast<Address>(pinned_), kArenaAlignment);
+}
+
 void DeviceMemory::launch(const char* kernel, Region over, std::vector<Argument> args) {
-  const uint64_t blocks = std::clamp<uint64_t>(divide_up(over.words(), kThreads), 1, most_blocks_);
-  stream_.enqueue(Launch{embedded_module("verify"), kernel, {blocks}, {kThreads}, std::move(args)}, {});
+  stream_.enqueue(helper_launch(kernel, over, std::move(args), device_), {});
 }
 
 // Runs a kernel whose first argument points to an answer with `start` in every byte, and fetches that answer.
@@ -64,18 +79,16 @@ std::optional<uint64_t> DeviceMemory::find(const char* kernel, Region over, std:
 
 void DeviceMemory::fill(Region region, const Pattern& pattern) { launch("fill", region, {region, pattern}); }
 
-void DeviceMemory::copy(Address to, Region from) {
-  CU_CALL(cuMemcpyDtoDAsync, to, from.address, from.bytes, stream_.handle());
-}
+void DeviceMemory::copy(Address to, Region from) { stream_.copy(to, from); }
 
 void DeviceMemory::write(Address to, std::string_view bytes) {
-  CU_CALL(cuMemcpyHtoDAsync, to, bytes.data(), bytes.size(), stream_.handle());
+  stream_.copy(to, {reinterpret_cast<Address>(bytes.data()), bytes.size()});
   stream_.wait();
 }
 
 std::string DeviceMemory::read(Region from) {
   std::string bytes(from.bytes, '\0');
-  CU_CALL(cuMemcpyDtoHAsync, bytes.data(), from.address, from.bytes, stream_.handle());
+  stream_.copy(reinterpret_cast<Address>(bytes.data()), from);
   stream_.wait();
   return bytes;
 }

@@ -5,13 +5,15 @@
 
 namespace gpumem::gpu {
 
-// The arena on the card. It lives as long as the stream's context.
+// The arenas of a card. They live as long as the stream's context.
 class DeviceMemory final : public Memory {
  public:
   DeviceMemory(Stream& stream, const Device& device);
 
   uint64_t capacity() override;
   Address reserve(uint64_t bytes) override;
+  uint64_t pinned_capacity() override;
+  Address reserve_pinned(uint64_t bytes) override;
   void fill(Region region, const Pattern& pattern) override;
   void copy(Address to, Region from) override;
   void write(Address to, std::string_view bytes) override;
@@ -31,10 +33,12 @@ class DeviceMemory final : public Memory {
   std::optional<uint64_t> find(const char* kernel, Region over, std::vector<Argument> args);
 
   Stream& stream_;
-  uint64_t most_blocks_;
+  Device device_;
   CUdeviceptr answer_ = 0;  // what a reduction leaves: at most a histogram
   CUdeviceptr arena_ = 0;
   uint64_t size_ = 0;
+  void* pinned_ = nullptr;
+  uint64_t pinned_size_ = 0;
 };
 
 }  // namespace gpumem::gpu

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "util/error.hpp"
 #include "gpu/counters.hpp"
 #include "gpu/device_memory.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/graph_stopwatch.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::gpu {
 namespace {
@@ -29,16 +29,20 @@ class GpuExecutor final : public Executor {
 
   const Device& device() const override { return device_; }
   Memory& memory() override { return memory_; }
-  Figures load(const Work& work) override { return stream_.load(work); }
+  Figures load(const Step& step) override { return stream_.load(step); }
 
   Execution execute(const Work& work, const Bindings& bindings, Needs /*needs*/) override {
-    stream_.load(work);
-    stream_.run_labelled([&] { stream_.enqueue(work, bindings); });
+    for (const Step* step : work.steps()) stream_.load(*step);
+    stream_.prepare(work, bindings);
+    stream_.enqueue_before(work, bindings);
+    stream_.run_labelled([&] { stream_.enqueue_timed(work, bindings); });
+    stream_.enqueue_after(work, bindings);
     const bool changed =
-        std::ranges::any_of(stream_.variables_of(work), [&](const Stream::Variable& variable) {
-          return memory_.first_difference(variable.now, variable.as_loaded).has_value();
+        std::ranges::any_of(stream_.variables_written_by(work), [&](const Modules::Variable* variable) {
+          return memory_.first_difference(variable->now, variable->as_loaded).has_value();
         });
-    if (changed) stream_.restore_variables(work);
+    stream_.restore_variables(work);
+    stream_.wait();  // so that a fault in an untimed step is blamed on this work
     return {.changed_variables = changed};
   }
 
@@ -49,18 +53,22 @@ class GpuExecutor final : public Executor {
     return is_instrumented() ? nullptr : &stopwatch_;
   }
 
-  Traffic count(const Work& work, const Bindings& bindings, const std::function<void()>& reset) override {
+  Figures count(const Work& work, const Bindings& bindings, const std::function<void()>& reset,
+                const std::function<void()>& flush) override {
     if (is_instrumented()) throw Unsupported("another tool is attached to this process");
     if (!counters_) counters_.emplace(device_.index);
-    Traffic traffic = counters_->count(
-        [&] {
-          stream_.restore_variables(work);
-          reset();
-          stream_.wait();
-        },
-        [&] { stream_.run_labelled([&] { stream_.enqueue(work, bindings); }); });
+    stream_.prepare(work, bindings);
+    const auto set_up = [&] {
+      stream_.restore_variables(work);
+      reset();
+      stream_.enqueue_before(work, bindings);
+      flush();
+      stream_.wait();
+    };
+    const auto run = [&] { stream_.run_labelled([&] { stream_.enqueue_timed(work, bindings); }); };
+    const Figures counts = counters_->count(work.timed.size(), set_up, run);
     stream_.restore_variables(work);
-    return traffic;
+    return counts;
   }
 
  private:

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
-#include "util/statistics.hpp"
 #include "gpu/nvml.hpp"
+#include "util/statistics.hpp"
 
 namespace gpumem::gpu {
 namespace {
@@ -20,38 +20,52 @@ Owned<CUevent> make_event() {
 GraphStopwatch::GraphStopwatch(Stream& stream, std::string uuid)
     : stream_(stream), uuid_(std::move(uuid)), start_(make_event()), stop_(make_event()) {}
 
-// The events take some 2 µs themselves, which would double the time of one short launch.
-Stopwatch::Batch GraphStopwatch::prepare(const Work& work, std::span<const Bindings> launches,
-                                         size_t untimed) {
-  return [batch = between_events(work, launches, untimed), of_events = costs().events_us] {
-    const double elapsed = batch();
-    return std::max(elapsed - of_events, elapsed / 8);  // a time stays positive however the events jitter
+Stopwatch::Batch GraphStopwatch::prepare(const Work& work, const Rotation& rotation,
+                                         std::function<void()> flush) {
+  for (const Bindings& bindings : rotation.copies) stream_.prepare(work, bindings);
+  Batch batch = in_graph(work, rotation);
+
+  // Some large copies take a quarter longer in a graph than as plain calls, while small plain calls wait for
+  // the host. A ceiling must be the faster of the two.
+  if (std::ranges::all_of(work.timed, [](const Step& step) { return std::holds_alternative<Copy>(step); })) {
+    const Batch calls = timed(turns(work, rotation, CU_EVENT_RECORD_DEFAULT));
+    if (std::min(calls(), calls()) < 0.98 * std::min(batch(), batch())) batch = calls;
+  }
+
+  return
+      [this, work, batch, flush = std::move(flush), copies = rotation.copies, of_events = costs().events_us] {
+        for (const Bindings& bindings : copies) stream_.enqueue_before(work, bindings);
+        flush();
+        const double elapsed = batch();
+        for (const Bindings& bindings : copies) stream_.enqueue_after(work, bindings);
+        stream_.restore_variables(work);
+        if (work.has_untimed_part()) stream_.wait();
+
+        // The events take some 2 µs themselves, which would double the time of one short launch. A time stays
+        // positive however they jitter.
+        return std::max(elapsed - of_events, elapsed / 8);
+      };
+}
+
+GraphStopwatch::Enqueue GraphStopwatch::turns(const Work& work, const Rotation& rotation,
+                                              unsigned event_flags) {
+  return [this, work, rotation, event_flags] {
+    const auto take_turn = [&](size_t i) {
+      stream_.enqueue_timed(work, rotation.copies[i % rotation.copies.size()]);
+    };
+    for (size_t i = 0; i < rotation.untimed; ++i) {
+      take_turn(i);
+      if (!work.has_untimed_part()) stream_.restore_variables(work);
+    }
+    stream_.enqueue(empty_launch(), {});  // the events cost the same only if the same comes before them
+    CU_CALL(cuEventRecordWithFlags, start_.get(), stream_.handle(), event_flags);
+    for (size_t i = 0; i < rotation.timed; ++i) take_turn(rotation.untimed + i);
+    CU_CALL(cuEventRecordWithFlags, stop_.get(), stream_.handle(), event_flags);
   };
 }
 
-// Some large copies take a quarter longer in a graph than as plain calls, while small plain calls wait for
-// the host. A ceiling must be the faster of the two.
-Stopwatch::Batch GraphStopwatch::between_events(const Work& work, std::span<const Bindings> launches,
-                                                size_t untimed) {
-  if (const auto* launch = std::get_if<Launch>(&work)) {
-    for (const Bindings& bindings : launches) stream_.bind(*launch, bindings);
-  }
-  const auto enqueue = [this, work, untimed,
-                        all = std::vector(launches.begin(), launches.end())](unsigned flags) {
-    for (size_t i = 0; i < untimed; ++i) {
-      stream_.enqueue(work, all[i]);
-      stream_.restore_variables(work);
-    }
-    stream_.enqueue(empty_launch(), {});  // the events cost the same only if the same comes before them
-    CU_CALL(cuEventRecordWithFlags, start_.get(), stream_.handle(), flags);
-    for (size_t i = untimed; i < all.size(); ++i) stream_.enqueue(work, all[i]);
-    CU_CALL(cuEventRecordWithFlags, stop_.get(), stream_.handle(), flags);
-    stream_.restore_variables(work);
-  };
-  Batch graph = timed(captured([&] { enqueue(CU_EVENT_RECORD_EXTERNAL); }));
-  if (!std::holds_alternative<MemcpyCall>(work)) return graph;
-  const Batch calls = timed([enqueue] { enqueue(CU_EVENT_RECORD_DEFAULT); });
-  return std::min(calls(), calls()) < 0.98 * std::min(graph(), graph()) ? calls : graph;
+Stopwatch::Batch GraphStopwatch::in_graph(const Work& work, const Rotation& rotation) {
+  return timed(captured(turns(work, rotation, CU_EVENT_RECORD_EXTERNAL)));
 }
 
 GraphStopwatch::Enqueue GraphStopwatch::captured(const Enqueue& enqueue) {
@@ -80,7 +94,7 @@ Stopwatch::Batch GraphStopwatch::timed(Enqueue enqueue) {
 const GraphStopwatch::Costs& GraphStopwatch::costs() {
   if (costs_) return *costs_;
   const auto time_of = [&](size_t launches) {
-    const Batch batch = between_events(empty_launch(), std::vector<Bindings>(launches), 0);
+    const Batch batch = in_graph(empty_launch(), {{Bindings()}, 0, launches});
     std::vector<double> times(9);
     std::ranges::generate(times, batch);
     return median_of(times).value;

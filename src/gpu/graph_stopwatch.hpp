@@ -12,7 +12,7 @@ class GraphStopwatch final : public Stopwatch {
  public:
   GraphStopwatch(Stream& stream, std::string uuid);
 
-  Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
+  Batch prepare(const Work& work, const Rotation& rotation, std::function<void()> flush) override;
   double launch_cost_us() override { return costs().launch_us; }
   bool has_to_wait() override;
   Clocks clocks() override;
@@ -26,7 +26,8 @@ class GraphStopwatch final : public Stopwatch {
   };
 
   const Costs& costs();
-  Batch between_events(const Work& work, std::span<const Bindings> launches, size_t untimed);
+  Enqueue turns(const Work& work, const Rotation& rotation, unsigned event_flags);
+  Batch in_graph(const Work& work, const Rotation& rotation);
   Enqueue captured(const Enqueue& enqueue);
   Batch timed(Enqueue enqueue);
 

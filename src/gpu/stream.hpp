@@ -1,18 +1,21 @@
 #pragma once
 
-#include <map>
 #include <optional>
-#include <tuple>
 
-#include "experiment/device.hpp"
-#include "executor/executor.hpp"
-#include "gpu/cublas.hpp"
 #include "embedded/kernels.hpp"
+#include "executor/executor.hpp"
+#include "experiment/device.hpp"
+#include "gpu/cublas.hpp"
+#include "gpu/descriptors.hpp"
 #include "gpu/driver.hpp"
+#include "gpu/modules.hpp"
 
 namespace gpumem::gpu {
 
 inline Launch empty_launch() { return {embedded_module("verify"), "nothing"}; }
+
+// A kernel of kernels/verify.cu, with enough blocks for that region.
+Launch helper_launch(const char* kernel, Region over, std::vector<Argument> args, const Device& device);
 
 // A card's context and its one stream: turns work, which is plain data, into driver calls.
 class Stream {
@@ -25,42 +28,45 @@ class Stream {
 
   CUstream handle() const { return stream_.get(); }
 
-  // Throws Unsupported for work past the card's limits.
-  Figures load(const Work& work);
+  // Throws Unsupported for a step past the card's limits.
+  Figures load(const Step& step);
 
-  // The bytes of each argument. This makes the texture objects among them, which enqueue() then finds ready:
-  // making one is no work that a graph could capture. Throws Unsupported for a buffer too long for a texture.
-  std::vector<std::string> bind(const Launch& launch, const Bindings& bindings);
+  // Makes the descriptors and the copies of variables that the work needs on these buffers. Making those is
+  // nothing that a graph could capture, so this comes first.
+  void prepare(const Work& work, const Bindings& bindings);
 
-  void enqueue(const Work& work, const Bindings& bindings);
+  void enqueue(const Step& step, const Bindings& bindings);
+
+  // The three parts of some work. The first and the last also copy its placed buffers in and out.
+  void enqueue_before(const Work& work, const Bindings& bindings);
+  void enqueue_timed(const Work& work, const Bindings& bindings);
+  void enqueue_after(const Work& work, const Bindings& bindings);
+
+  void copy(Address to, Region from) const;
   void wait() const;
 
-  // A variable of a module that loaded work may write, and a copy of it from before any launch.
-  struct Variable {
-    Region now, as_loaded;
-  };
-  std::vector<Variable> variables_of(const Work& work) const;
-  void restore_variables(const Work& work) const;
+  std::vector<const Modules::Variable*> variables_written_by(const Work& work) {
+    return modules_.written_by(work);
+  }
+  void restore_variables(const Work& work);
 
   // Names a variant's own launches, and no fill or comparison, for profilers: an NVTX range.
   void set_label(std::string label) { label_ = std::move(label); }
   void run_labelled(const std::function<void()>& enqueue_work) const;
 
  private:
-  CUfunction function(const Launch& launch);
-  Figures load_kernel(const Launch& launch);
-  void keep_variables(const Launch& launch);
-  CUtexObject texture(Region region, uint32_t channels);
+  Bindings with_placements(const Work& work, Bindings bindings);
+  void enqueue_all(const std::vector<Step>& steps, const Bindings& bindings);
+  void fill(const Fill& step, Region region);
+  std::vector<std::string> bind(const Launch& launch, const Bindings& bindings);
   Cublas& cublas();
 
   Device device_;
   std::string label_;
-  CUdevice card_ = 0;
+  CUdevice card_;
   Owned<CUstream> stream_;
-  std::map<ModulePtr, CUmodule> modules_;
-  std::map<std::pair<ModulePtr, std::string>, CUfunction> functions_;
-  std::map<std::tuple<Address, uint64_t, uint32_t>, CUtexObject> textures_;  // graphs may hold any of them
-  std::map<std::pair<ModulePtr, std::string>, Variable> variables_;
+  Modules modules_{handle()};
+  DescriptorCache descriptors_{card_};
   std::optional<Cublas> cublas_;
 };
 

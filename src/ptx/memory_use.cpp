@@ -15,11 +15,20 @@ bool is_load(const Statement& statement) {
 // What a statement does with the memory that its `i`th operand points to, if that is a pointer.
 Use use_by(const Statement& statement, size_t i) {
   if (is_load(statement)) return {.reads = i > 0};
-  if (is_store(statement)) return i == 0 ? Use{.writes = true} : kAnyUse;
+  if (is_store(statement))
+    return i == 0 ? Use{.writes = true} : Use{.reads = true, .writes = true, .escapes = true};
   if (statement.opcode == "cp" && !statement.has("reduce")) return {.reads = i > 0, .writes = i == 0};
   const bool may_access =
       is_one_of(statement, {"atom", "red", "cp", "call", "mbarrier", "multimem", "tensormap", "discard"});
   return may_access ? kAnyUse : Use{};
+}
+
+// Whether its `i`th operand says where it goes, or which threads take part.
+bool steers(const Statement& statement, size_t i) {
+  if (is_load(statement) || statement.opcode == "atom") return i == 1;
+  if (is_store(statement) || is_one_of(statement, {"red", "stmatrix"})) return i == 0;
+  if (is_one_of(statement, {"shfl", "vote", "match", "redux"})) return i > 1;
+  return is_one_of(statement, {"cp", "brx", "bar", "barrier", "mbarrier"});
 }
 
 class Analysis {
@@ -37,8 +46,9 @@ class Analysis {
   }
 
  private:
-  static constexpr size_t kLastMark = 62;           // which all further pointers share
-  static constexpr Marks kLoaded = Marks{1} << 63;  // on data, and what is computed from it
+  static constexpr size_t kLastMark = 61;              // which all further pointers share
+  static constexpr Marks kLoaded = Marks{1} << 63;     // on data, and what is computed from it
+  static constexpr Marks kDependent = Marks{1} << 62;  // on those, and on what they select
 
   Marks mark_of(Use* use) {
     const size_t index = marks_.try_emplace(use, std::min(marks_.size(), kLastMark)).first->second;
@@ -81,10 +91,13 @@ class Analysis {
   }
 
   Marks marks_of_result(const Statement& statement, Marks inputs, size_t item) {
-    if (!is_load(statement)) return is_one_of(statement, {"setp", "atom"}) ? 0 : inputs;
+    if (!is_load(statement))
+      return statement.opcode == "atom"   ? kDependent
+             : statement.opcode == "setp" ? inputs & kDependent
+                                          : inputs;
     const Operand& address = statement.operands.back();
     const std::optional<size_t> parameter = parameter_in(address);
-    if (!parameter) return kLoaded;
+    if (!parameter) return kLoaded | kDependent;
     if (address.variable->bytes < sizeof(Address)) return 0;
     const uint64_t offset = address.value + item * type_of(statement).bytes();
     return mark_of(&result_.pointers[{*parameter, offset / sizeof(Address) * sizeof(Address)}]);
@@ -99,8 +112,13 @@ class Analysis {
     };
     const Taint pointers({&body.statements, 1}, body.registers.size(), seed,
                          std::bind_front(&Analysis::marks_of_result, this));
+    const auto check_oblivious = [&](const Operand& operand) {
+      if ((pointers.of(operand) & kDependent) != 0) result_.is_oblivious = false;
+    };
     for (const Statement& statement : body.statements) {
+      if (statement.guard) check_oblivious(*statement.guard);
       for (size_t i = 0; i < statement.operands.size(); ++i) {
+        if (steers(statement, i)) check_oblivious(statement.operands[i]);
         Use use = use_by(statement, i);
         use.computes =
             statement.opcode == "st" && i == 0 && (pointers.of(statement.operands.back()) & kLoaded) != 0;
@@ -117,7 +135,7 @@ class Analysis {
   std::map<std::string_view, ModuleVariable> variables_;
   std::vector<std::string_view> constants_;
   std::map<Use*, size_t> marks_;  // of the function that is being followed
-  MemoryUse result_{.is_known = true};
+  MemoryUse result_{.is_known = true, .is_oblivious = true};
 };
 
 }  // namespace

@@ -1,20 +1,11 @@
 #include "report/markup.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "util/text.hpp"
+#include "util/unicode.hpp"
 
 namespace gpumem::report {
-namespace {
 
-// One stray byte makes a whole SVG file unreadable. It becomes U+FFFD, as it does in saved JSON.
-std::string valid_utf8(const std::string& text) {
-  using nlohmann::json;
-  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
-}
-
-}  // namespace
-
+// One stray byte would make a whole SVG file unreadable.
 std::string escape_markup(std::string_view text) {
   std::string escaped;
   for (const char c : valid_utf8(printable(text))) {

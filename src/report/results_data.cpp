@@ -1,9 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "results/result_json.hpp"
-#include "util/text.hpp"
 #include "report/json_text.hpp"
 #include "report/results.hpp"
+#include "results/result_json.hpp"
+#include "util/text.hpp"
+#include "util/unicode.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -20,10 +21,12 @@ std::string csv_text(const std::string& raw) {
 // Scripts may count on the places of these columns. Any other field of a row follows them.
 constexpr std::string_view kLeadingColumns =
     "suite variant params status note time_us time_low_us time_high_us gb_per_s percent_of_pin tflop_per_s "
-    "overlap_percent speedup speedup_low speedup_high baseline flags bytes registers shared_bytes local_bytes "
+    "overlap_percent speedup speedup_low speedup_high baseline flags bytes registers shared_bytes "
+    "local_bytes "
     "occupancy cycles latency_ns predicted_cycles bytes_per_cycle predicted_sectors global_load_sectors "
     "global_store_sectors local_sectors shared_load_wavefronts shared_store_wavefronts l1_hit_percent "
-    "l2_read_sectors dram_read_bytes dram_write_bytes estimated gate_passed sm_clock_mhz copies launches device "
+    "l2_read_sectors dram_read_bytes dram_write_bytes estimated gate_passed sm_clock_mhz copies launches "
+    "device "
     "gpu host format cache method complete seed outputs";
 
 // The row as JSON has it, less what does not fit a cell.
@@ -33,7 +36,7 @@ Json csv_fields(const Row& row, const Results& results) {
   fields["params"] = format_params(row.params);
   fields["flags"] = join(fields["flags"].get<std::vector<std::string>>(), " ");
   Json& outputs = fields["outputs"];
-  outputs = outputs.empty() ? "" : outputs.dump(-1, ' ', false, Json::error_handler_t::replace);
+  outputs = outputs.empty() ? "" : json_line(outputs);
   return fields;
 }
 

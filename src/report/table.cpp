@@ -68,10 +68,6 @@ class TextLayout {
 
 }  // namespace
 
-size_t width_of(const std::string& text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 std::string plus_minus(const Estimate& estimate) {
   return fmt::format("±{:.1f}%", 100 * estimate.uncertainty());
 }

@@ -5,6 +5,7 @@
 
 #include "util/statistics.hpp"
 #include "util/style.hpp"
+#include "util/unicode.hpp"
 
 namespace gpumem::report {
 
@@ -34,9 +35,6 @@ struct Table {
   // The first columns say which point a line belongs to. Their cells are repeated on every line.
   size_t point_columns = 0;
 };
-
-// In characters, not bytes.
-size_t width_of(const std::string& text);
 
 // "±0.2%"
 std::string plus_minus(const Estimate& estimate);

@@ -19,7 +19,7 @@ Json json_of(const compare::Judgement& row, const char* before, const char* afte
   Json json;
   json["suite"] = row.row->suite;
   json["variant"] = row.row->variant;
-  json["params"] = row.row->params;
+  json["params"] = row.row->point;
   json["verdict"] = name_of(row.verdict);
   json["fails"] = row.fails;
   json["metric"] = row.metric != nullptr ? Json(row.metric->column) : Json();
@@ -38,8 +38,13 @@ Json json_of(const compare::Outlier& outlier) {
     rows.back()["against"] = of_reference ? "reference" : "median";
   }
   const compare::Card& card = *outlier.card;
-  return {{"host", or_null(card.host)}, {"gpu", or_null(card.gpu)},  {"device", or_null(card.device)},
-          {"file", card.file},          {"complete", card.complete}, {"rows", rows}};
+  return {{"host", or_null(card.host)},
+          {"gpu", or_null(card.gpu)},
+          {"pci_address", or_null(card.pci_address)},
+          {"device", or_null(card.device)},
+          {"file", card.file},
+          {"complete", card.complete},
+          {"rows", rows}};
 }
 
 }  // namespace

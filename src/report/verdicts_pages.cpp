@@ -3,8 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "util/text.hpp"
 #include "report/verdicts.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -130,7 +130,9 @@ std::string describe(const compare::Outlier& outlier, const compare::CardModel& 
   if (!outlier.rows.empty()) faults.push_back("it falls short in " + counted(outlier.rows.size(), "row"));
   if (!outlier.card->complete) faults.emplace_back("its run is incomplete");
   std::vector<std::string> parts{
-      page.heading(outlier.card->name(), fmt::format("{} ({})", join(faults, ", and "), outlier.card->file))};
+      page.heading(outlier.card->name() +
+                       (outlier.card->pci_address.empty() ? "" : " at PCI " + outlier.card->pci_address),
+                   fmt::format("{} ({})", join(faults, ", and "), outlier.card->file))};
   for (const bool of_reference : {false, true}) {
     VerdictTable table(of_reference ? "reference" : "fleet", "this card", model.metrics);
     size_t rows = 0;

@@ -53,6 +53,9 @@ struct Metric {
   std::string_view low_column, high_column;
 
   constexpr bool has_interval() const { return !low_column.empty(); }
+  constexpr bool has_column(std::string_view name) const {
+    return name == column || name == low_column || name == high_column;
+  }
   constexpr bool more_is_better() const { return kind == Kind::rate || kind == Kind::speedup; }
 };
 

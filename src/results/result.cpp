@@ -1,20 +1,11 @@
 #include "results/result.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
-#include "util/error.hpp"
 #include "util/text.hpp"
 
 namespace gpumem {
-
-void check_result_format(double format) {
-  if (format == kResultFormat) return;
-  throw InputError(fmt::format("the results are of format {}, and this gpumem reads format {}{}", format,
-                               kResultFormat, format > kResultFormat ? "; use a newer gpumem" : ""));
-}
 
 bool looks_like_formula(std::string_view text) { return trim(text).substr(0, 1).find_first_of("=+-@") == 0; }
 
@@ -60,8 +51,8 @@ Results Results::of_card(const Device& device) const {
 std::vector<std::span<const Row>> by_point(std::span<const Row> rows) {
   std::vector<std::span<const Row>> points;
   while (!rows.empty()) {
-    const auto next =
-        std::ranges::find_if(rows, [&](const Row& row) { return row.params != rows[0].params || row.suite != rows[0].suite; });
+    const auto next = std::ranges::find_if(
+        rows, [&](const Row& row) { return row.params != rows[0].params || row.suite != rows[0].suite; });
     points.emplace_back(rows.begin(), next);
     rows = {next, rows.end()};
   }

@@ -7,18 +7,15 @@
 #include <vector>
 
 #include "experiment/device.hpp"
-#include "results/output_summary.hpp"
 #include "experiment/params.hpp"
-#include "util/statistics.hpp"
+#include "results/output_summary.hpp"
 #include "results/traffic.hpp"
+#include "util/statistics.hpp"
 
 namespace gpumem {
 
 constexpr int kResultFormat = 1;
 constexpr uint64_t kLargestResultFile = uint64_t{2} << 30;
-
-// Throws InputError for a file that this version may misread.
-void check_result_format(double format);
 
 // A spreadsheet would run such text. CSV files keep it text with an apostrophe in front.
 bool looks_like_formula(std::string_view text);
@@ -83,6 +80,13 @@ struct Summary {
   std::string gpu;
   std::string question;
   std::string finding;
+};
+
+// How a row was taken, as far as its file says. Files can be joined end to end, so each row has its own.
+struct Conditions {
+  std::string host, cache, method;
+  std::optional<uint64_t> seed;
+  bool complete = true;
 };
 
 struct Results {

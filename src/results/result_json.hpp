@@ -1,6 +1,6 @@
 #pragma once
 
-// The result file's format. Rows also cross from the measuring process to its parent this way.
+// Results as JSON. Rows also cross from the measuring process to its parent this way.
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -11,20 +11,17 @@ namespace gpumem {
 using Json = nlohmann::ordered_json;
 
 void to_json(Json& json, const Device& device);
-void from_json(const Json& json, Device& device);
-
 void to_json(Json& json, const Row& row);
-void from_json(const Json& json, Row& row);
+void to_json(Json& json, const Results& results);
 
-void from_json(const Json& json, OutputSummary& output);
-
-// A row as files hold it: with what a comparison must know of its run.
+// A row as files hold it: with the conditions of its run.
 Json row_in_run(const Row& row, const Results& results);
 
-void to_json(Json& json, const Results& results);
+// A field that is absent or null keeps its default, and any may be the text that a CSV file would hold. These
+// throw InputError, naming the field.
+void from_json(const Json& json, Device& device);
+void from_json(const Json& json, Row& row);
+void from_json(const Json& json, Conditions& conditions);
 void from_json(const Json& json, Results& results);
-
-// Of a saved file, in which every row must belong to a suite and a card. Throws InputError.
-Results parse_results(std::string_view text);
 
 }  // namespace gpumem

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "embedded/kernels.hpp"
 #include "experiment/dtype.hpp"
-#include "util/units.hpp"
 #include "suites/adjacent_finding.hpp"
 #include "suites/catalog.hpp"
 #include "suites/lane_index.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/probes.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -56,7 +56,7 @@ void build_window(Experiment& experiment, const Target& target) {
   for (const char* name :
        {"plain", "barrier", "ldg", "texture", "shared", "warp_shared", "shuffle", "vector"})
     experiment.variants.push_back({name, launch(name), launch("reference"), bytes});
-  experiment.variants.push_back(memcpy_variant(copy, in, (count + radius) * width));
+  experiment.variants.push_back(memcpy_variant(copy, in, (count + radius) * width, target));
 
   for (Variant& variant : experiment.variants) {
     variant.stays_cached = from_l2;

@@ -15,6 +15,6 @@ const std::vector<SuitePtr>& catalog();
 SuitePtr catalog_suite(const std::string& name);
 
 // The driver's copy of a whole buffer, with a reference of its own: the ceiling of several suites.
-Variant memcpy_variant(BufferId to, BufferId from, uint64_t bytes);
+Variant memcpy_variant(BufferId to, BufferId from, uint64_t bytes, const Target& target);
 
 }  // namespace gpumem

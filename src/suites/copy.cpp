@@ -1,7 +1,7 @@
-#include "util/units.hpp"
-#include "suites/catalog.hpp"
 #include "embedded/kernels.hpp"
+#include "suites/catalog.hpp"
 #include "suites/finding.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -23,7 +23,7 @@ void build(Experiment& experiment, const Target& target) {
   const uint64_t bytes = parse_bytes(experiment.params.at("size"));
   const BufferId in = experiment.add({"in", DType::u8, bytes, Role::in});
   const BufferId out = experiment.add({"out", DType::u8, bytes, Role::out});
-  const Variant ceiling = memcpy_variant(out, in, bytes);
+  const Variant ceiling = memcpy_variant(out, in, bytes, target);
   const auto variant = [&](const std::string& name, uint64_t tile_bytes, std::string unavailable = "") {
     return Variant{.name = name,
                    .work = copy_launch(name, tile_bytes, out, in, bytes),
@@ -50,11 +50,12 @@ std::string finding(Rows rows) {
 
 }  // namespace
 
-Variant memcpy_variant(BufferId to, BufferId from, uint64_t bytes) {
+Variant memcpy_variant(BufferId to, BufferId from, uint64_t bytes, const Target& target) {
   return {.name = "memcpy",
-          .work = MemcpyCall{to, from},
+          .work = Copy{{to}, {from}},
           .reference = copy_launch("reference", 4 * kKiB, to, from, bytes),
-          .bytes = 2 * bytes};
+          .bytes = 2 * bytes,
+          .unavailable = target.traced ? kNoPtx : ""};
 }
 
 Suite copy_suite() {

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "util/error.hpp"
-#include "util/units.hpp"
+#include "embedded/kernels.hpp"
 #include "gemm/shapes.hpp"
 #include "suites/catalog.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/finding.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -22,12 +22,12 @@ std::vector<uint64_t> extents(const std::string& shape) {
   return sides;
 }
 
-uint64_t tiles(const gemm::Shape& shape, const CublasProduct& product) {
+uint64_t tiles(const gemm::Shape& shape, const LibraryProduct& product) {
   return divide_up(product.m, shape.rows) * divide_up(product.n, shape.cols);
 }
 
 // Large tiles are faster, but may leave SMs idle. A launch lasts as long as the SM with the most tiles takes.
-size_t tuned_shape(const CublasProduct& product, const Device& device) {
+size_t tuned_shape(const LibraryProduct& product, const Device& device) {
   const auto duration = [&](const gemm::Shape& shape) {
     return divide_up(tiles(shape, product), device.multiprocessors) * shape.rows * shape.cols / shape.speed;
   };
@@ -37,12 +37,12 @@ size_t tuned_shape(const CublasProduct& product, const Device& device) {
 void build(Experiment& experiment, const Target& target) {
   const std::vector<uint64_t> sides = extents(experiment.params.at("shape"));
   const uint64_t m = sides[0], n = sides[1], k = sides[2];
-  const CublasProduct product{.a = experiment.add({"a", DType::f32, m * k, Role::in}),
-                              .b = experiment.add({"b", DType::f32, k * n, Role::in}),
-                              .c = experiment.add({"c", DType::f32, m * n, Role::out}),
-                              .m = static_cast<int>(m),
-                              .n = static_cast<int>(n),
-                              .k = static_cast<int>(k)};
+  const LibraryProduct product{.a = experiment.add({"a", DType::f32, m * k, Role::in}),
+                               .b = experiment.add({"b", DType::f32, k * n, Role::in}),
+                               .c = experiment.add({"c", DType::f32, m * n, Role::out}),
+                               .m = static_cast<int>(m),
+                               .n = static_cast<int>(n),
+                               .k = static_cast<int>(k)};
 
   const auto launch = [&](const std::string& kernel, uint64_t blocks, uint64_t threads,
                           uint64_t shared_bytes) {

@@ -26,7 +26,10 @@ std::function<std::string(const std::string&)> one_of(std::string kind, std::vec
 }
 
 std::function<std::string(const std::string&)> integer_between(int64_t least, int64_t most) {
-  return [=](const std::string& text) { return std::to_string(parse_integer(text, least, most)); };
+  return [=](const std::string& text) {
+    const std::optional<int64_t> number = whole_number_in(text);
+    return std::to_string(parse_integer(number ? std::to_string(*number) : text, least, most));
+  };
 }
 
 std::function<std::vector<std::string>(const Target&)> always(std::vector<std::string> values) {

@@ -8,7 +8,6 @@
 #include "experiment/device.hpp"
 #include "experiment/experiment.hpp"
 #include "results/result.hpp"
-#include "compile/source.hpp"
 
 namespace gpumem {
 
@@ -16,9 +15,6 @@ namespace gpumem {
 struct Target {
   Device device = nominal_device();
   bool traced = false;  // on the CPU, where defaults are small; a point means the same launches either way
-
-  // Gives null while a plan is only being checked.
-  std::function<const Compiled*(const Source&)> compile;
 
   // The size of a buffer that streams from DRAM. It follows only what is fixed of a card, so that the keys of
   // default rows are the same in every run.
@@ -40,7 +36,7 @@ struct VariantInfo {
   bool only_when_named = false;
 };
 
-// A question, and the experiments that answer it. A user's own kernels become one too.
+// A question, and the experiments that answer it. A user's own benchmark has one too, with no build.
 struct Suite {
   std::string name;
   std::string question;

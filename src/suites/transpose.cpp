@@ -3,12 +3,12 @@
 
 #include <bit>
 
+#include "embedded/kernels.hpp"
 #include "experiment/dtype.hpp"
-#include "util/units.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/transpose_tuning.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -49,9 +49,9 @@ void build(Experiment& experiment, const Target& target) {
       {"tuned",
        tuned_transpose(out, in, rows, cols, size_of(type), target.device).value_or(by_tiles("padded")),
        reference, 2 * bytes});
-  experiment.variants.push_back(memcpy_variant(out, in, bytes));
+  experiment.variants.push_back(memcpy_variant(out, in, bytes, target));
 
-  Variant cublas{"cublas", CublasTranspose{out, in, type, rows, cols}, reference, 2 * bytes};
+  Variant cublas{"cublas", LibraryTranspose{out, in, type, rows, cols}, reference, 2 * bytes};
   if (type != DType::f32 && type != DType::f64) cublas.unavailable = "cuBLAS transposes only f32 and f64";
   experiment.variants.push_back(cublas);
 }

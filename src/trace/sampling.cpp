@@ -53,14 +53,14 @@ bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run) {
   return false;
 }
 
-std::vector<uint64_t> blocks_like(const Sample& sample, Dim3 grid) {
+std::vector<uint64_t> blocks_like(const Sample::Blocks& sample, Dim3 grid) {
   const auto scaled = [](uint64_t at, uint64_t from, uint64_t to) {
     return static_cast<uint64_t>(__uint128_t{at} * to / from);
   };
   const Dim3 from = sample.grid;
   const bool has_same_axes = (from.y == 1) == (grid.y == 1) && (from.z == 1) == (grid.z == 1);
   std::vector<uint64_t> blocks{0, grid.volume() - 1};
-  for (const uint64_t block : sample.blocks) {
+  for (const uint64_t block : sample.indices) {
     const Dim3 at = position_in(from, block);
     blocks.push_back(has_same_axes
                          ? scaled(at.x, from.x, grid.x) +

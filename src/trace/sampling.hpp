@@ -23,7 +23,7 @@ bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run);
 
 // The blocks of `grid` that lie where those of `sample` lie in theirs, and so are likeliest to write the same
 // outputs. The first and the last come first.
-std::vector<uint64_t> blocks_like(const Sample& sample, Dim3 grid);
+std::vector<uint64_t> blocks_like(const Sample::Blocks& sample, Dim3 grid);
 
 // Up to `most` blocks, those first in which mistakes are likeliest to show: the corners, where accesses
 // stray, and neighbours, which race.

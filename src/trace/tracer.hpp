@@ -1,30 +1,17 @@
 #pragma once
 
-// The executor that needs no GPU: it runs a launch's PTX on the CPU, warp by warp. See docs/trace.md.
+// The executor that needs no GPU: it runs each launch's PTX on the CPU, warp by warp. See docs/trace.md.
 
 #include <map>
 #include <memory>
-#include <optional>
 
 #include "executor/executor.hpp"
-#include "util/units.hpp"
 #include "trace/machine/lazy_memory.hpp"
+#include "trace/options.hpp"
 
 namespace gpumem::trace {
 
-constexpr uint64_t kAllBlocks = ~0ULL;
-
-struct Options {
-  Device device = nominal_device();
-
-  // The most blocks of a launch to run, or kAllBlocks. Without it, a launch is sampled if it would take more
-  // than `whole_launch_instructions` and nobody needs every block.
-  std::optional<uint64_t> blocks;
-  uint64_t whole_launch_instructions = 10'000'000;
-
-  uint64_t instruction_budget = 20'000'000;  // of one block, in warp instructions
-  uint64_t memory_limit = 8 * kGiB;
-};
+class LoadedModule;
 
 // Both load() and execute() throw InputError for PTX that a user wrote wrongly. Not for use by two threads at
 // once, though each may have a tracer of its own.
@@ -35,7 +22,7 @@ class Tracer final : public Executor {
 
   const Device& device() const override { return options_.device; }
   Memory& memory() override { return memory_; }
-  Figures load(const Work& work) override;
+  Figures load(const gpumem::Step& step) override;
 
   // Throws Unsupported when a warp reaches an instruction that is not covered.
   Execution execute(const Work& work, const Bindings& bindings, Needs needs = {}) override;
@@ -44,10 +31,6 @@ class Tracer final : public Executor {
   uint64_t instructions() const { return instructions_; }
 
  private:
-  struct LoadedModule;
-
-  class Run;
-
   LoadedModule& loaded(const ModulePtr& module);
 
   Options options_;

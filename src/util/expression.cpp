@@ -271,20 +271,30 @@ inline int64_t Expression::apply(const Step& step, int64_t a, int64_t b,
   }
 }
 
-int64_t Expression::evaluate(std::span<const int64_t> values) const {
+// `fetch` is called before each read of `values`.
+int64_t Expression::run(std::span<const int64_t> values, const auto& fetch) const {
   std::array<int64_t, kLongest> stack;  // every value on it took at least one character to write
   size_t size = 0;
   for (size_t next = 0; next < steps_.size();) {
     const Step& step = steps_[next++];
     switch (step.code) {
       case Code::constant: stack[size++] = step.operand; break;
-      case Code::variable: stack[size++] = values[step.operand]; break;
+      case Code::variable: fetch(step.operand), stack[size++] = values[step.operand]; break;
       case Code::jump: next = step.operand; break;
       case Code::jump_if_zero: next = stack[--size] == 0 ? step.operand : next; break;
       default: --size, stack[size - 1] = apply(step, stack[size - 1], stack[size], values);
     }
   }
   return stack[size - 1];
+}
+
+int64_t Expression::evaluate(std::span<const int64_t> values) const {
+  return run(values, [](size_t) {});
+}
+
+int64_t Expression::evaluate_lazily(const std::function<int64_t(size_t)>& value_of) const {
+  std::vector<int64_t> values(names_.size());
+  return run(values, [&](size_t i) { values[i] = value_of(i); });
 }
 
 bool Expression::uses(std::string_view name) const {

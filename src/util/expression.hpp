@@ -4,6 +4,7 @@
 // Every failure is an InputError that gives the column and the cause.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -26,6 +27,9 @@ class Expression {
   // `values` are in the order of `names`. Those of unused variables are not read.
   int64_t evaluate(std::span<const int64_t> values) const;
 
+  // Asks `value_of` for the variable at a position of `names` only once it is needed.
+  int64_t evaluate_lazily(const std::function<int64_t(size_t)>& value_of) const;
+
   bool uses(std::string_view name) const;
   const std::string& text() const { return text_; }
 
@@ -42,6 +46,7 @@ class Expression {
 
   [[noreturn]] void fail(size_t column, std::string_view cause) const;
   [[noreturn]] void fail(const Step& step, std::string_view cause, std::span<const int64_t> values) const;
+  int64_t run(std::span<const int64_t> values, const auto& fetch) const;
   int64_t apply(const Step& step, int64_t a, int64_t b, std::span<const int64_t> values) const;
 
   std::string text_;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "util/unicode.hpp"
+
 namespace gpumem {
 namespace {
 
@@ -59,6 +61,13 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return fmt::format("{}", fmt::join(pieces, separator));
 }
 
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -71,7 +80,7 @@ std::string wrap(std::string_view text, size_t width, std::string_view indent) {
     line.clear();
   };
   for (const std::string& word : split(text, ' ')) {
-    if (indent.size() + line.size() + 1 + word.size() > width) end_line();
+    if (indent.size() + width_of(line) + 1 + width_of(word) > width) end_line();
     line += (line.empty() ? "" : " ") + word;
   }
   end_line();

@@ -15,6 +15,8 @@ std::string without_spaces(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+std::string replaced(std::string text, const std::string& from, const std::string& to);
+
 // "1 row", "2 rows"
 std::string counted(size_t count, std::string_view noun);
 

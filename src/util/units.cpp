@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <cmath>
 
 #include "util/error.hpp"
+#include "util/expression.hpp"
 #include "util/text.hpp"
 
 namespace gpumem {
@@ -33,7 +34,35 @@ uint64_t bytes_in(std::string_view lowercase_unit) {
   return 0;
 }
 
+// Of "1e6", "0x1000" or "1<<12". Digits and dashes alone are more likely a date than a difference, and a
+// quotient may be meant for floats.
+std::optional<int64_t> computed_number(const std::string& lower) {
+  if (const std::optional<double> real = number_in<double>(lower)) {
+    const bool is_whole =
+        lower.find('e') != std::string::npos && std::abs(*real) < 0x1p63 && std::trunc(*real) == *real;
+    return is_whole ? std::optional(static_cast<int64_t>(*real)) : std::nullopt;
+  }
+  if (lower.find_first_not_of("0123456789-") == std::string::npos || lower.find('/') != std::string::npos)
+    return std::nullopt;
+  std::optional<Expression> expression;
+  try {
+    expression.emplace(lower, std::vector<std::string>());
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return expression->evaluate({});
+}
+
 }  // namespace
+
+std::optional<int64_t> whole_number_in(std::string_view text) {
+  const std::string lower = lowercase(trim(text));
+  if (const std::optional<int64_t> plain = number_in<int64_t>(lower)) return plain;
+  const size_t number_end = std::min(lower.find_first_not_of("0123456789."), lower.size());
+  if (number_end > 0 && bytes_in(trim(std::string_view(lower).substr(number_end))) > 1)
+    return parse_bytes(text);
+  return computed_number(lower);
+}
 
 int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
   const std::string_view digits = trim(text);
@@ -53,6 +82,8 @@ uint64_t parse_bytes(std::string_view text) {
   const size_t number_end = std::min(lower.find_first_not_of("0123456789."), lower.size());
   const std::vector<std::string> parts = split(lower.substr(0, number_end), '.');
   const uint64_t unit = bytes_in(trim(std::string_view(lower).substr(number_end)));
+  if (const std::optional<int64_t> bytes = unit == 0 ? computed_number(lower) : std::nullopt; bytes > 0)
+    return parse_bytes(std::to_string(*bytes));
   if (parts[0].empty() || parts.size() > 2 || unit == 0) {
     throw InputError(
         fmt::format("'{}' is not a size: write a positive number of bytes, or add KiB, MiB, GiB, kB, MB or "

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,18 @@ constexpr uint64_t round_up(uint64_t value, uint64_t step) { return divide_up(va
 int64_t parse_integer(std::string_view text, int64_t least, int64_t most);
 uint64_t parse_bytes(std::string_view text);                                      // "4096", "1.5GiB", "64 MB"
 std::vector<uint64_t> parse_shape(std::string_view text, std::string_view form);  // form: "ROWSxCOLS"
+
+// The value of "4KB", "1e6", "0x1000", "1<<12" or plain digits. Nothing for any other text, such as a word,
+// "2.0" or "1/3".
+std::optional<int64_t> whole_number_in(std::string_view text);
+
+// The number that all of the text spells, as std::from_chars reads it.
+template <class T>
+std::optional<T> number_in(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
 
 std::string format_bytes(uint64_t bytes);    // exact, as parse_bytes reads it: "64MiB", "1000003"
 std::string describe_bytes(uint64_t bytes);  // rounded for reading: "1.5 GiB"

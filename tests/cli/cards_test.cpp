@@ -8,7 +8,7 @@
 
 #include "cli/benchmark_options.hpp"
 #include "compile/compiler.hpp"
-#include "results/result_json.hpp"
+#include "results/result_file.hpp"
 #include "support/program.hpp"
 #include "support/scripted_executor.hpp"
 
@@ -46,7 +46,7 @@ class SeveralCards : public ::testing::TestWithParam<bool> {
     }
     cli::BenchmarkOptions options;
     *std::get<std::optional<std::string>*>(options.outputs.options().front().target) = scratch.path(json);
-    return options.carry_out(config, nominal_device(), cli::Cards{[&] { return jobs; }, GetParam()});
+    return options.run(config, nominal_device(), cli::Cards{[&] { return jobs; }, GetParam()});
   }
 
   Results saved(const std::string& name) const { return parse_results(scratch.read(name)); }
@@ -60,7 +60,7 @@ TEST_P(SeveralCards, AllGetTheKernelsThatTheyCompileInOneFolder) {
   const Compiler compiler({source});
   for (int card = 0; card < 4; ++card) {
     add_card([&](ScriptedExecutor&) {
-      const std::string error = compiler.compile(90).at(source).kernels.at("k").error;
+      const std::string error = compiler.compile({source}, 90).at(source)->error;
       if (!error.empty()) throw std::runtime_error(error);
     });
   }

@@ -78,7 +78,7 @@ TEST_F(SavedResults, OtherFilesAreRefused) {
   };
   expect_refusal({with("format", 2)}, "use a newer gpumem");
   expect_refusal({with("suites", nullptr)}, "has no entry");
-  expect_refusal({with("seed", "one")}, "not a result file");
+  expect_refusal({with("seed", "one")}, "seed is 'one', which is not a number");
   expect_refusal({scratch.path("live.csv")}, "not a result file that --json wrote");
   expect_refusal({saved, "--json", saved}, "already an input");
 }

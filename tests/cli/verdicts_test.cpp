@@ -54,6 +54,42 @@ TEST(Verdicts, ARowsTroubleIsItsOwn) {
   EXPECT_EQ(report.rows.back().status, Status::ok);  // the same variant at the next point
 }
 
+TEST(Verdicts, OfVariantsOfSeveralSteps) {
+  const Report report = expect_named_outcomes("trace", "steps");
+  EXPECT_EQ(report.rows.size(), 10U);  // "where" leaves out a point
+  const Row& tree = report.row("right_tree");
+  EXPECT_EQ(format_params(tree.params), "block=128 n=65536");
+  ASSERT_EQ(tree.steps.size(), 2U);
+  EXPECT_EQ(tree.steps[1].name, "block_sums<128>");
+  EXPECT_EQ(tree.steps[1].figures["shared_bytes"], 512);
+  EXPECT_EQ(tree.steps[0].figures["global_load_sectors"], 65536 / 8);
+  EXPECT_EQ(tree.figures["global_load_sectors"], (65536 + 64) / 8);
+  EXPECT_THAT(tree.lines, ::testing::Contains(::testing::Field(&LineTraffic::step, 1)));
+
+  const Row& arrays = report.row("right_arrays");
+  EXPECT_FALSE(arrays.steps.at(0).timed);
+  EXPECT_EQ(arrays.figures["global_load_sectors"], 2 * 4096 / 8);
+  EXPECT_EQ(arrays.figures["bytes"], 3 * 4096 * 4);
+}
+
+TEST(Verdicts, OfStepsThatShareBuffersAndVariables) {
+  const Report report = expect_named_outcomes("trace", "sequences");
+  EXPECT_THAT(report.row("buggy_race_in_first_pass").note, HasSubstr("a race"));
+  EXPECT_FALSE(report.row("buggy_race_in_first_pass").figures["global_load_sectors"]);
+}
+
+TEST(Verdicts, OfStepsThatAreSampled) {
+  const Report report = expect_named_outcomes("trace", "long_sequences");
+  EXPECT_THAT(report.row("any_planes").note, HasSubstr("none was compared"));
+  EXPECT_EQ(report.row("any_planes").figures["global_store_sectors"], (1 << 26) / 8);
+  EXPECT_THAT(report.row("any_moved").note, HasSubstr("whose outputs match"));
+
+  // Keys that no block has moved yet would send the lookup out of bounds.
+  const Report few = expect_named_outcomes("trace", "long_sequences", {"--blocks", "8"});
+  EXPECT_EQ(few.row("any_moved").status, Status::skipped);
+  EXPECT_THAT(few.row("any_moved").note, HasSubstr("look_up needs data that a sample"));
+}
+
 TEST(Verdicts, OfGridsThatAreSampled) {
   const Report report = expect_named_outcomes("trace", "sampled");
   EXPECT_TRUE(report.row("in_place", "any").has(Flag::sampled));

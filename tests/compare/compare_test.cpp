@@ -49,6 +49,23 @@ void expect_refusal(const Outcome& outcome, const std::string& message) {
   EXPECT_EQ(outcome.out, "");
 }
 
+TEST(Compare, AVariantsThresholdComesBeforeItsSuites) {
+  const Words before{"a,100", "b,100"}, after{"a,108", "b,108"};
+  EXPECT_THAT(verdicts("time_us", before, after, {"--threshold", "s/A=10"}),
+              ElementsAre("1", "b slower", "a same"));
+  EXPECT_THAT(verdicts("time_us", before, after, {"--threshold", "s/a=2", "--threshold", "s=10"}),
+              ElementsAre("1", "a slower", "b same"));
+  expect_refusal(compare("time_us", before, after, {"--threshold", "s/c=10"}), "unknown variant 'c'");
+  expect_refusal(compare("time_us", before, after, {"--threshold", "a=10"}), "as in s/a");
+}
+
+TEST(Compare, AnyMetricWithADirectionCanBeNamedAndOthersMayHoldAnything) {
+  EXPECT_THAT(
+      verdicts("time_us,local_bytes,occupancy", {"a,1,0,75%"}, {"a,1,8,75%"}, {"--metric", "local_bytes"}),
+      ElementsAre("1", "a slower"));
+  EXPECT_THAT(verdicts("time_us,local_bytes", {"a,1,0"}, {"a,1,many"}), ElementsAre("0", "a same"));
+}
+
 TEST(Compare, OnlyASlowdownPastTheThresholdFails) {
   EXPECT_THAT(verdicts("time_us", {"a,100"}, {"a,104"}), ElementsAre("0", "a same"));
   EXPECT_THAT(verdicts("time_us", {"a,0.3"}, {"a,0.315"}), ElementsAre("0", "a same"));

@@ -1,5 +1,4 @@
-#include "compare/reader.hpp"
-
+#include "compare/card.hpp"
 #include "report/results.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
@@ -21,7 +20,7 @@ std::vector<double> times(char separator, const std::vector<std::string>& cells)
   std::ranges::replace(text, '|', separator);
   std::vector<double> values;
   std::vector<Record> rows = read(text).rows;
-  std::ranges::sort(rows, {}, &Record::line);
+  std::ranges::sort(rows, {}, &Record::position);
   values.reserve(rows.size());
   for (const Record& row : rows) values.push_back(row.find(kTime)->value);
   return values;
@@ -50,7 +49,7 @@ of two lines")",
                             "suite": "c\u006fpy", "variant": "tuned", "note": null}]})"}) {
     const Card card = read(text);
     ASSERT_EQ(card.rows.size(), 1U) << text;
-    EXPECT_EQ(card.rows[0].key.text, "copy\ntuned\na=1 b=2") << text;
+    EXPECT_EQ(card.rows[0].key, "copy\ntuned\na=1 b=2") << text;
     EXPECT_EQ(card.rows[0].find(kTime)->value, 1234.5) << text;
     EXPECT_TRUE(card.complete);
   }

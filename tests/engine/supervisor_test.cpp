@@ -84,7 +84,7 @@ TEST(Supervisor, ALibraryCallThatNeverEndsFailsItsOwnRowOnly) {
   Job job = job_with([](const auto&) { pause(); });
   job.plan = [plan = job.plan](const Device& device) {
     std::vector<Experiment> experiments = plan(device);
-    experiments[1].variants[1].work = MemcpyCall{};
+    experiments[1].variants[1].work = LibraryCall();
     return experiments;
   };
   expect_only_trouble_fails(job, "did not end within 5 s");

@@ -12,6 +12,7 @@ namespace {
 
 using ::testing::Contains;
 using ::testing::ElementsAre;
+using ::testing::Field;
 using ::testing::IsEmpty;
 
 class Timing : public ::testing::Test {
@@ -156,11 +157,48 @@ TEST_F(Timing, AnInPlaceKernelNeverMeetsItsOwnOutput) {
   EXPECT_EQ(stale, 0);
 }
 
+TEST_F(Timing, UntimedStepsRunOnceOnEveryCopy) {
+  for (const Cache cache : {Cache::cold, Cache::warm}) {
+    Experiment experiment = doubling_experiment({"plain", "staged"});
+    experiment.is_own = true;
+    const BufferId staged =
+        experiment.add({"staged", DType::u32, 1000, Role::scratch, {.kind = Pattern::Kind::byte}});
+    Work& work = experiment.variants[1].work;
+    work.before = {Launch{.kernel = "add", .args = {staged, BufferId{0}}}};
+    work.timed = {Launch{.kernel = "in_place", .args = {staged}}};
+    work.after = {doubling_launch("copy_out", {1}, staged)};
+    steady("plain", 100);
+    executor.kernels["add"] = {[](const Bindings& at) {
+      std::ranges::transform(elements<uint32_t>(at[0]), elements<uint32_t>(at[2]),
+                             elements<uint32_t>(at[2]).begin(), std::plus());
+    }};
+    executor.kernels["in_place"] = {[](const Bindings& at) { double_all({at[2], at[2]}); },
+                                    [](int) { return 50; }};
+    executor.kernels["copy_out"] = {[](const Bindings& at) {
+      std::ranges::copy(elements<uint32_t>(at[2]), elements<uint32_t>(at[1]).begin());
+    }};
+
+    const Row row = run(experiment, cache).at(1);
+    EXPECT_EQ(row.status, Status::ok) << row.note;  // also of what the last sample left
+    EXPECT_GT(row.figures["copies"], 1);
+    EXPECT_EQ(row.speedup.value().value, 2);
+    EXPECT_THAT(row.steps, ElementsAre(Field(&StepRow::timed, false), Field(&StepRow::timed, true),
+                                       Field(&StepRow::timed, false)));
+  }
+}
+
+TEST(Schedule, UntimedStepsThatShareVariablesAllowOneLaunchASample) {
+  const Workload workload{
+      .launch_us = 5, .most_touched_bytes = kMiB, .spends_variables = true, .has_untimed_part = true};
+  EXPECT_THAT(schedule_for(workload, Cache::cold, 50 * kMiB, 512),
+              ::testing::FieldsAre(1, 0, 1, false, true));
+}
+
 TEST_F(Timing, EveryLaunchOfAQueueFindsItsCounterAtZero) {
   Experiment experiment = doubling_experiment({"queue"}, 100);
   const BufferId next = experiment.add({"next", DType::u32, 1, Role::scratch, {.kind = Pattern::Kind::byte}});
-  std::get<Launch>(experiment.variants[0].work).args.emplace_back(next);
-  experiment.variants[0].buffer_uses = {{.reads = true}, {.writes = true}, {.reads = true, .writes = true}};
+  std::get<Launch>(experiment.variants[0].work.timed[0]).args.emplace_back(next);
+  experiment.is_own = true;
   int launches = 0;
   int idle = 0;
   executor.kernels["queue"] = {[&](const Bindings& bindings) {

@@ -113,8 +113,7 @@ TEST_F(Verification, TheReferenceRunsWhicheverVariantsAreSelected) {
 TEST_F(Verification, AnOwnReferenceOutranksTheBaseline) {
   experiment = doubling_experiment({"ones", "right"});
   executor.kernels["ones"] = {[](const Bindings& b) { std::ranges::fill(elements<uint32_t>(b[1]), 1); }};
-  for (Variant& variant : experiment.variants)
-    variant.reference = std::get<Launch>(experiment.variants[1].work);
+  for (Variant& variant : experiment.variants) variant.reference = experiment.variants[1].work;
   const std::vector<Row> rows = run();
   EXPECT_EQ(rows[0].status, Status::wrong);
   EXPECT_EQ(rows[1].status, Status::ok);

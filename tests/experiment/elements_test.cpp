@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "experiment/dtype.hpp"
 #include "executor/host_memory.hpp"
+#include "experiment/dtype.hpp"
 
 namespace gpumem {
 namespace {
@@ -20,6 +20,23 @@ TEST(Elements, EveryHalfSurvivesTheRoundTrip) {
   EXPECT_EQ(half_value(0x0001), 0x1p-24F);
   EXPECT_EQ(half_bits(2049.0F), half_bits(2048.0F));  // a tie goes to the even one
   EXPECT_EQ(half_bits(65520.0F), 0x7C00U);
+}
+
+TEST(Elements, EveryFp8RoundsToTheNearestEvenOne) {
+  for (const auto& [type, largest] : {std::pair(DType::e4m3, 0x7E), {DType::e5m2, 0x7B}}) {
+    for (int bits = 0; bits < largest; ++bits) {
+      const double low = element_value(type, bits), high = element_value(type, bits + 1);
+      ASSERT_EQ(float_bits(type, -low), 0x80U + bits);
+      ASSERT_EQ(float_bits(type, (low + high) / 2), (bits + 1U) / 2 * 2);
+      ASSERT_EQ(float_bits(type, 0.49 * low + 0.51 * high), bits + 1U);
+    }
+  }
+  EXPECT_EQ(element_value(DType::e4m3, 0x7E), 448);
+  EXPECT_EQ(element_value(DType::e4m3, 1), 0x1p-9);
+  EXPECT_EQ(element_value(DType::e5m2, 0x7B), 57344);
+  EXPECT_EQ(element_value(DType::e5m2, 1), 0x1p-16);
+  EXPECT_TRUE(std::isnan(element_value(DType::e4m3, float_bits(DType::e4m3, 480))));
+  EXPECT_TRUE(std::isinf(element_value(DType::e5m2, float_bits(DType::e5m2, 1e6))));
 }
 
 TEST(Elements, RandomFloatsSpreadOverMinusOneToOne) {

@@ -13,7 +13,7 @@ void gpumem::fuzz::exercise(const std::string& input) {
     for (const Kernel::Parameter& parameter : kernel.parameters) {
       Argument& argument = launch.args.emplace_back(BufferId{});
       if (parameter.bytes == sizeof(Address)) continue;
-      argument.pointers.clear();
+      argument.holes.clear();
       argument.bytes.resize(std::min<uint64_t>(parameter.bytes, kBufferBytes));
     }
     try {

@@ -2,9 +2,9 @@
 
 #include "report/results.hpp"
 
-#include "compare/reader.hpp"
-#include "results/result_json.hpp"
+#include "compare/card.hpp"
 #include "harness.hpp"
+#include "results/result_file.hpp"
 
 void gpumem::fuzz::exercise(const std::string& input) {
   allowing_refusal([&] { compare::read_cards(as_file(input), nullptr); });

@@ -19,6 +19,26 @@ TEST_F(Verdicts, EveryKernelGetsItsOwn) {
   for (const char* name : {"reported", "hand_overs", "values", "machine"}) expect_named_outcomes("run", name);
 }
 
+TEST_F(Verdicts, OfStepsAndLaunchAttributes) {
+  for (const char* cache : {"cold", "warm"}) {
+    for (const char* name : {"steps", "sequences", "hopper", "attributes"})
+      expect_named_outcomes("run", name, {"--cache", cache});
+  }
+  const Report report = expect_named_outcomes("run", "long_sequences");
+  EXPECT_EQ(report.count(Status::ok), 4);
+  const Row& planes = report.row("any_planes");
+  EXPECT_TRUE(planes.steps.at(0).figures["registers"]);
+  EXPECT_TRUE(planes.figures["empty_launch_us"]);
+  EXPECT_THAT(planes.pci_address, ::testing::ContainsRegex(":..:..[.]"));
+}
+
+TEST_F(Verdicts, CountersAddUpTheTimedStepsAlone) {
+  const Report report = expect_named_outcomes("run", "steps", {"--counters"});
+  if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;
+  EXPECT_EQ(report.row("right_tree").figures["global_load_sectors"], (65536 + 64) / 8);
+  EXPECT_EQ(report.row("right_arrays").figures["global_load_sectors"], 2 * 4096 / 8);
+}
+
 TEST_F(Verdicts, AQueueIsRefilledForEveryTimedLaunch) {
   for (const char* cache : {"cold", "warm"}) expect_named_outcomes("run", "timing", {"--cache", cache});
 }

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "results/result_json.hpp"
-#include "util/text.hpp"
 #include "suites/catalog.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -24,7 +24,13 @@ Row timed_row(const std::string& variant, double us) {
           .baseline = variant == "naive",
           .time_us = time,
           .speedup = ratio_of({1000, 999, 1001}, time),
-          .figures = {{"bytes", 500'000'000}, {"gb_per_s", 500'000 / us}, {"percent_of_pin", 15'000 / us}, {"registers", 32}, {"shared_bytes", 4224}, {"local_bytes", 0}, {"occupancy", 0.75}},
+          .figures = {{"bytes", 500'000'000},
+                      {"gb_per_s", 500'000 / us},
+                      {"percent_of_pin", 15'000 / us},
+                      {"registers", 32},
+                      {"shared_bytes", 4224},
+                      {"local_bytes", 0},
+                      {"occupancy", 0.75}},
           .samples_us = {us, us + 1}};
 }
 
@@ -82,7 +88,7 @@ TEST(ResultCsv, HasTheKeyAndLeavesWhatDoesNotApplyEmpty) {
                             "suite,variant,params,status,note,time_us,time_low_us,time_high_us,gb_per_s,"));
   EXPECT_THAT(lines[4], ::testing::StartsWith(
                             "transpose,tuned,dtype=f32 shape=16383x16385,ok,,200.0,199.8,200.2,2500.0,"));
-  EXPECT_THAT(lines[4], ::testing::EndsWith(",Card,GPU-1,node,1,cold,method,true,0,"));
+  EXPECT_THAT(lines[4], ::testing::EndsWith(",Card,GPU-1,node,1,cold,method,true,0,,,"));
   EXPECT_THAT(lines[6], HasSubstr(R"(wrong,"out[3] is 1, expected 2",,,,,)"));
 }
 

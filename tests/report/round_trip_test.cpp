@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "compare/reader.hpp"
+#include "compare/card.hpp"
 #include "report/results.hpp"
-#include "results/result_json.hpp"
+#include "results/result_file.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
 #include "util/text.hpp"
@@ -62,27 +62,23 @@ class RandomResults {
 };
 
 // Files keep six digits.
-void expect_near(const Estimate* read, const std::optional<Estimate>& written) {
-  ASSERT_EQ(read != nullptr, written.has_value());
+void expect_near(const std::optional<Estimate>& read, const std::optional<Estimate>& written) {
+  ASSERT_EQ(read.has_value(), written.has_value());
   for (const auto end : {&Estimate::value, &Estimate::low, &Estimate::high}) {
     if (written) {
-      EXPECT_NEAR(read->*end / *written.*end, 1, 1e-5);
+      EXPECT_NEAR(*read.*end / *written.*end, 1, 1e-5);
     }
   }
-}
-
-const Estimate* figure(const compare::Record& record, std::string_view column) {
-  return record.find(std::ranges::find(kMetrics, column, &Metric::column));
 }
 
 void expect_same(const compare::Record& record, const Row& row) {
   EXPECT_EQ(std::tie(record.suite, record.variant, record.status, record.estimated),
             std::tie(row.suite, row.variant, row.status, row.estimated));
-  EXPECT_EQ(record.params, format_params(row.params));
+  EXPECT_EQ(record.point, format_params(row.params));
   if (!row.has_figures()) return;
-  expect_near(figure(record, "time_us"), row.time_us);
-  expect_near(figure(record, "speedup"), row.speedup);
-  EXPECT_EQ(figure(record, "global_load_sectors")->value, *row.figures["global_load_sectors"]);
+  expect_near(record.time_us, row.time_us);
+  expect_near(record.speedup, row.speedup);
+  EXPECT_EQ(record.figures["global_load_sectors"], row.figures["global_load_sectors"]);
 }
 
 TEST(RoundTrip, JsonGivesBackWhatWasWritten) {
@@ -94,7 +90,7 @@ TEST(RoundTrip, JsonGivesBackWhatWasWritten) {
     for (size_t i = 0; i < written.rows.size(); ++i) {
       const Row& row = read.rows.at(i);
       EXPECT_EQ(std::tie(row.params, row.note), std::tie(written.rows[i].params, written.rows[i].note));
-      expect_near(&row.time_us.value(), written.rows[i].time_us);
+      expect_near(row.time_us, written.rows[i].time_us);
     }
   }
 }

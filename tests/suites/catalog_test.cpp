@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "util/text.hpp"
 #include "ptx/syntax.hpp"
 #include "support/catalog.hpp"
 #include "support/program.hpp"
 #include "support/results.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -136,7 +136,7 @@ TEST(TracedCatalog, KernelsHoldTheInstructionsThatTheyClaim) {
     for (const Experiment& experiment : traced_plan(claim.suite, claim.set)) {
       for (const Variant& variant : experiment.variants) {
         if (std::ranges::count(claim.variants, variant.name) == 0) continue;
-        expect_true_of(claim, std::get<Launch>(variant.work));
+        expect_true_of(claim, *variant.work.launches().at(0));
         met.insert(variant.name);
       }
     }
@@ -152,7 +152,7 @@ TEST(TracedCatalog, EveryVariantMakesAClaim) {
         const auto is_its = [&](const Claim& claim) {
           return claim.suite == suite->name && std::ranges::count(claim.variants, variant.name) > 0;
         };
-        if (std::holds_alternative<Launch>(variant.work) && std::ranges::none_of(kClaims, is_its))
+        if (!variant.work.launches().empty() && std::ranges::none_of(kClaims, is_its))
           silent.insert(suite->name + " " + variant.name);
       }
     }

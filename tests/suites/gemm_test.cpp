@@ -9,7 +9,7 @@ namespace {
 
 std::string tuned_kernel(const std::string& shape, const Device& device) {
   const Experiment experiment = traced_plan("gemm", {"shape=" + shape}, device).at(0);
-  return std::get<Launch>(std::ranges::find(experiment.variants, "tuned", &Variant::name)->work).kernel;
+  return std::ranges::find(experiment.variants, "tuned", &Variant::name)->work.launches().at(0)->kernel;
 }
 
 TEST(Gemm, TheReferenceIsTheHostsProduct) {

@@ -5,11 +5,11 @@
 
 #include <random>
 
-#include "util/units.hpp"
 #include "engine/verifier.hpp"
 #include "suites/catalog.hpp"
 #include "support/planning.hpp"
 #include "trace/tracer.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -47,10 +47,10 @@ class OtherCards : public ::testing::TestWithParam<Device> {
   // The tracer refuses what the driver would: too many threads, or too much static plus dynamic shared
   // memory.
   void expect_runs(const Work& work) {
-    const auto* launch = std::get_if<Launch>(&work);
-    if (launch == nullptr) return;
-    EXPECT_NO_THROW(tracer_.load(work));
-    EXPECT_LE(oldest_sm(*launch), GetParam().sm);
+    for (const Launch* launch : work.launches()) {
+      EXPECT_NO_THROW(tracer_.load(*launch));
+      EXPECT_LE(oldest_sm(*launch), GetParam().sm);
+    }
   }
 
   void expect_runs_or_says_why(const Experiment& experiment) {

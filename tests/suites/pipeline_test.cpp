@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "util/error.hpp"
-#include "util/text.hpp"
 #include "pipeline/tiles.hpp"
 #include "support/catalog.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -52,7 +52,7 @@ TEST(Pipeline, TuringKeepsOnlyWhatItCanRun) {
   turing.shared_bytes_per_block = 64 * kKiB;
   const auto plan = traced_plan("pipeline", {"test=tiles", "blocks_per_sm=3,5"}, turing);
   EXPECT_EQ(variant_of(plan[0], "ping_pong").unavailable, "");
-  EXPECT_EQ(std::get<Launch>(variant_of(plan[0], "load_only").work).kernel, "pipeline::ping_pong");
+  EXPECT_EQ(variant_of(plan[0], "load_only").work.launches().at(0)->kernel, "pipeline::ping_pong");
   EXPECT_THAT(variant_of(plan[0], "cp_async_2").unavailable, HasSubstr("needs compute capability 8.0"));
   EXPECT_THAT(variant_of(plan[0], "bulk").unavailable, HasSubstr("needs compute capability 9.0"));
   EXPECT_THAT(variant_of(plan[1], "synchronous").unavailable, HasSubstr("needs 1280 threads an SM"));
@@ -62,7 +62,7 @@ TEST(Pipeline, AGridThatWouldNotBeResidentIsSkipped) {
   const Experiment experiment = traced_plan("pipeline", {"test=tiles", "blocks_per_sm=6"}).at(0);
   EXPECT_EQ(variant_of(experiment, "cp_async_4").unavailable, "");
   EXPECT_THAT(variant_of(experiment, "cp_async_6").unavailable, HasSubstr("bytes of shared memory an SM"));
-  EXPECT_EQ(std::get<Launch>(variant_of(experiment, "load_only").work).kernel, "pipeline::cp_async<4>");
+  EXPECT_EQ(variant_of(experiment, "load_only").work.launches().at(0)->kernel, "pipeline::cp_async<4>");
 }
 
 TEST(Pipeline, NothingIsRounded) {

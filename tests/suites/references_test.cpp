@@ -84,7 +84,7 @@ TEST(References, CoalescingLoads) {
 TEST(References, CoalescingStores) {
   for (const Experiment& experiment :
        traced_plan("coalescing", {"op=store", "size=40001", "width=2,16", "stride=3"})) {
-    Launch launch = experiment.variants.at(0).reference.value();
+    Launch launch = *experiment.variants.at(0).reference.value().launches().at(0);
     const AfterLaunch run(experiment, launch);
     const auto width = run.argument<uint32_t>(2);
     launch.args[1] = coalescing::Walk{};  // which stores nothing

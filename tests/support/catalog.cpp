@@ -38,12 +38,12 @@ void expect_right_on(const Device& device, const std::string& suite, const std::
   }
 }
 
-AfterLaunch::AfterLaunch(const Experiment& experiment, const Launch& launch)
-    : launch_(launch),
+AfterLaunch::AfterLaunch(const Experiment& experiment, const Work& one_launch)
+    : launch_(*one_launch.launches().at(0)),
       workspace_(experiment, {std::vector<uint64_t>(experiment.buffers.size(), 1)}, tracer_.memory(), 1) {
   for (size_t i = 0; i < experiment.buffers.size(); ++i) workspace_.initialise(i);
   const Execution execution =
-      tracer_.execute(launch, workspace_.bindings(), {.extent = Needs::Extent::whole});
+      tracer_.execute(one_launch, workspace_.bindings(), {.extent = Needs::Extent::whole});
   if (const std::string trouble = execution.defect + execution.failure; !trouble.empty())
     throw std::runtime_error(trouble);
 }

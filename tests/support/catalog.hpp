@@ -25,12 +25,12 @@ void expect_right_on(const Device& device, const std::string& suite, const std::
 // An experiment's buffers after one launch on the CPU.
 class AfterLaunch {
  public:
-  AfterLaunch(const Experiment& experiment, const Launch& launch);
+  AfterLaunch(const Experiment& experiment, const Work& one_launch);
 
   // The elements of the buffer in the launch's argument `i`.
   template <class T>
   std::vector<T> buffer(size_t i) const {
-    const Region region = workspace_.region(launch_.args.at(i).pointers.at(0).buffer.index);
+    const Region region = workspace_.region(launch_.args.at(i).holes.at(0).buffer().index);
     const auto* first = reinterpret_cast<const T*>(region.address);
     return {first, first + region.bytes / sizeof(T)};
   }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "executor/executor.hpp"
-#include "experiment/experiment.hpp"
 #include "executor/host_memory.hpp"
+#include "experiment/experiment.hpp"
 #include "util/units.hpp"
 
 namespace gpumem::testing {
@@ -37,10 +37,10 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
 
   const Device& device() const override { return card; }
   Memory& memory() override { return memory_; }
-  Figures load(const Work& /*work*/) override { return {{"registers", 16}}; }
+  Figures load(const Step& /*step*/) override { return {{"registers", 16}}; }
   Execution execute(const Work& work, const Bindings& bindings, Needs needs) override;
   Stopwatch* stopwatch() override { return this; }
-  Batch prepare(const Work& work, std::span<const Bindings> launches, size_t untimed) override;
+  Batch prepare(const Work& work, const Rotation& rotation, std::function<void()> flush) override;
   double launch_cost_us() override { return 1; }
   bool has_to_wait() override { return waits(sampled.size()); }
   Clocks clocks() override { return scripted_clocks; }
@@ -57,11 +57,16 @@ class ScriptedExecutor final : public Executor, public Stopwatch {
   std::map<std::string, Kernel> kernels;  // "trouble" also serves for a library call
 
   std::vector<PreparedBatch> batches;
-  std::vector<std::string> sampled;  // each sample's kernel, in order
+  std::vector<std::string> sampled;  // each sample's first kernel, in order
 
  private:
+  Execution run(const std::vector<Step>& steps, const Bindings& bindings);
+
   HostMemory memory_;
 };
+
+// Of a kernel that only reads one buffer and only writes another.
+Launch doubling_launch(const std::string& kernel, BufferId to, BufferId from);
 
 // Buffer 0 is `in` and buffer 1 is `out`, of `count` u32 each. A variant's name is its kernel's.
 Experiment doubling_experiment(const std::vector<std::string>& variants, uint64_t count = 1000);

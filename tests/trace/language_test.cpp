@@ -1,6 +1,6 @@
-#include "util/error.hpp"
 #include "trace/fixture.hpp"
 #include "trace/kernels/formulas.cuh"
+#include "util/error.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -105,7 +105,7 @@ TEST_F(TraceLanguage, VariablesAndStructParameters) {
   };
   const BufferId out = zeros<float>(6);
   Argument argument(Arguments{1, 0, {-100, 200, 300, 400, 500, 600}});
-  argument.pointers.push_back({offsetof(Arguments, out), out});
+  argument.holes.push_back({offsetof(Arguments, out), Slice{out}});
   run("variables", {1}, {6}, {argument});
   EXPECT_EQ(read<float>(out), (std::vector<float>{-78, 229, 324.5, 431, 522, 629}));
 }

@@ -31,7 +31,7 @@ TEST_F(TraceRefusals, WorkThatCannotRunHere) {
   module_ = ptx_module(".shared .b8 tile[1024]; mov.u32 %t, tile;");
   const BufferId data = zeros<int>(1);
   EXPECT_REJECTED(attempt("k", {1}, {32}, {data, 1}), "arguments do not fit");
-  expect_unsupported([] { Tracer().load(MemcpyCall{}); }, "library call");
+  expect_unsupported([] { Tracer().load(LibraryCall()); }, "library call");
   expect_unsupported([&] { attempt("k", {1}, {64, 32}, {data}); }, "block");
   expect_unsupported([&] { attempt("k", {1}, {32}, {data}, 227 * kKiB); }, "shared memory");
   expect_unsupported([&] { run_ptx(".local .b8 huge[1000000];"); }, "local memory");

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
+#include "util/expression.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
@@ -13,87 +17,133 @@ namespace {
 
 constexpr uint64_t kLargestDataFile = 4 * kGiB;
 
-Role read_role(const ConfigNode& node) {
-  const std::string name = lowercase(trim(node.text()));
-  if (name == "in") return Role::in;
-  if (name == "out") return Role::out;
-  if (name == "inout") return Role::inout;
-  if (name == "scratch") return Role::scratch;
-  node.fail(unknown_name("role", node.text(), {"in", "out", "inout", "scratch"}));
+LoadedFile load(const std::string& path) {
+  std::string bytes = read_file(path, kLargestDataFile);
+  std::optional<NpyHeader> header;
+  if (is_npy(bytes) || lowercase(path).ends_with(".npy")) {
+    header = located("'" + path + "'", [&] { return read_npy_header(bytes); });
+    bytes.erase(0, header->bytes);
+  }
+  return {std::make_shared<std::string>(std::move(bytes)), header};
 }
 
-FileBytes read_data(const ConfigNode& node, const Buffer& buffer, const Point& point, FileCache& files) {
-  const std::string path = node.file_path();
-  FileBytes& bytes = files[path];
-  if (!bytes)
-    bytes = located(node.where(),
-                    [&] { return std::make_shared<std::string>(read_file(path, kLargestDataFile)); });
-  if (bytes->size() != buffer.bytes()) {
-    point.fail(
-        node,
-        fmt::format(
-            "'{}' has {} bytes, but {} elements of {} take {}; the file must hold raw elements and no header",
-            path, bytes->size(), buffer.count, name_of(buffer.type), buffer.bytes()));
+FileBytes data_of(const DataFile& file, const Buffer& buffer, const Point& point, FileCache& files) {
+  if (!files.contains(file.path)) files[file.path] = located(file.where, [&] { return load(file.path); });
+  const auto& [elements, header] = files.at(file.path);
+  try {
+    if (header) header->check(buffer.type, buffer.count);
+  } catch (const InputError& error) {
+    point.fail(file.where, fmt::format("'{}': {}", file.path, error.what()));
   }
-  return bytes;
+  if (elements->size() == buffer.bytes()) return elements;
+  point.fail(file.where, fmt::format("'{}' has {} bytes, but {} elements of {} take {}; {}", file.path,
+                                     elements->size(), buffer.count, name_of(buffer.type), buffer.bytes(),
+                                     header ? "is it cut off?"
+                                            : "a file that is no .npy must hold raw elements and no header"));
 }
 
-ConfigNode file_in(const ConfigNode& node) { return node.is_object() ? node.at("file") : node; }
+Pattern range_at(const Point& point, const Formula& formula, DType type) {
+  const size_t dots = formula.text.find("..");
+  const auto end_at = [&](std::string_view text) -> Number {
+    const Number number = point.number({std::string(trim(text)), formula.where});
+    const double real = as_real(number);
+    const bool is_whole =
+        std::holds_alternative<double>(number) && std::abs(real) < 0x1p53 && std::trunc(real) == real;
+    return is_whole && !is_float(type) ? static_cast<int64_t>(real) : number;
+  };
+  const Number from = end_at(formula.text.substr(0, dots)), to = end_at(formula.text.substr(dots + 2));
+  const auto shown = [](const Number& number) {
+    return std::visit([](auto value) { return fmt::to_string(value); }, number);
+  };
+  const std::string range = shown(from) + ".." + shown(to);
+  const auto* low = std::get_if<int64_t>(&from);
+  const auto* high = std::get_if<int64_t>(&to);
+  const bool is_of_integers = low != nullptr && high != nullptr;
 
-Pattern read_range(const ConfigNode& node, DType type, const Point& point) {
-  const std::string text = node.text();
-  const size_t dots = text.find("..");
-  const int64_t low = point.integer(node, text.substr(0, dots));
-  const int64_t high = point.integer(node, text.substr(dots + 2));
-  if (low > high) point.fail(node, fmt::format("the range {}..{} is empty", low, high));
-  if (!holds(type, low) || !holds(type, high) || (low == INT64_MIN && high == INT64_MAX)) {
-    point.fail(node, fmt::format("{} cannot hold the range {}..{}", name_of(type), low, high));
-  }
+  if (is_of_integers ? *low > *high : as_real(from) > as_real(to))
+    point.fail(formula.where, fmt::format("the range {} is empty", range));
+  const bool fits = is_of_integers
+                        ? holds(type, *low) && holds(type, *high) && (*low != INT64_MIN || *high != INT64_MAX)
+                        : is_float(type) && std::isfinite(as_real(to) - as_real(from)) &&
+                              element_bits(type, from) && element_bits(type, to);
+  if (!fits) point.fail(formula.where, fmt::format("{} cannot hold the range {}", name_of(type), range));
+  if (!is_of_integers) return {.kind = Pattern::Kind::reals, .least = as_real(from), .most = as_real(to)};
   return {.kind = Pattern::Kind::integers,
-          .low = low,
-          .span = static_cast<uint64_t>(high) - static_cast<uint64_t>(low) + 1};
+          .low = *low,
+          .span = static_cast<uint64_t>(*high) - static_cast<uint64_t>(*low) + 1};
 }
 
-void read_init(const ConfigNode& node, Buffer& buffer, const Point& point, FileCache& files) {
-  if (buffer.role == Role::out)
-    node.fail("an out buffer starts poisoned; for a starting value, make its role inout");
-  if (node.is_object()) {
-    node.allow_keys({"file"});
-    buffer.contents = read_data(node.at("file"), buffer, point, files);
-  } else if (node.is_text() && node.text().find("..") != std::string::npos &&
-             node.text().find("../") == std::string::npos) {
-    buffer.pattern = read_range(node, buffer.type, point);
-  } else if (node.is_text() && lowercase(node.text()) == "zero") {
-    buffer.pattern.kind = Pattern::Kind::byte;
-  } else if (!node.is_text() || lowercase(node.text()) != "random") {
-    node.fail(
-        R"(write "random", "zero", a range such as "0..n-1" (both ends included), or {"file": "PATH"})");
-  }
+Pattern pattern_at(const Point& point, const Formula& formula, const Buffer& buffer) try {
+  if (formula.text.find("..") != std::string::npos) return range_at(point, formula, buffer.type);
+  const uint64_t bits = element_at(point, formula, buffer);
+  return {.kind = bits == 0 ? Pattern::Kind::byte : Pattern::Kind::constant,
+          .low = static_cast<int64_t>(bits)};
+} catch (const InputError& error) {
+  throw InputError(error.what() + std::string(R"(
+An init is "random", "zero", a number, a range such as "0..n-1" or "-1.0..1.0", a .npy file or {"file": "PATH"}.)"));
 }
 
 }  // namespace
 
-Buffer read_buffer(const std::string& name, const ConfigNode& node, const Point& point, FileCache& files) {
-  node.allow_keys({"dtype", "count", "role", "init", "expected"});
-  const ConfigNode dtype = node.at("dtype");
-  const std::string type_name = point.text(dtype);
-  Buffer buffer{name, located(dtype.where(), [&] { return parse_dtype(type_name); })};
-  buffer.count = point.integer(node.at("count"), 1, kLargestSize / size_of(buffer.type));
-  buffer.role = read_role(node.at("role"));
-  if (const auto init = node.find("init")) read_init(*init, buffer, point, files);
-  if (const auto expected = node.find("expected")) {
-    if (!buffer.is_output()) expected->fail("only an out or inout buffer can have expected contents");
-    buffer.expected = read_data(file_in(*expected), buffer, point, files);
-  }
+Buffer buffer_at(const Point& point, const BufferSpec& spec, FileCache& files) {
+  const std::string type_name = point.text(spec.dtype);
+  Buffer buffer{spec.name, located(spec.dtype.where, [&] { return parse_dtype(type_name); })};
+  buffer.count = point.integer(spec.count, 1, kLargestSize / size_of(buffer.type));
+  buffer.role = spec.role;
+  buffer.place = spec.place;
+  if (const auto* formula = std::get_if<Formula>(&spec.init))
+    buffer.pattern = pattern_at(point, *formula, buffer);
+  if (const auto* file = std::get_if<DataFile>(&spec.init))
+    buffer.contents = data_of(*file, buffer, point, files);
+  if (spec.expected) buffer.expected = data_of(*spec.expected, buffer, point, files);
   return buffer;
 }
 
-std::vector<std::string> data_files_of(const ConfigNode& buffer) {
-  std::vector<std::string> paths;
-  if (const auto init = buffer.find("init"); init && init->is_object() && init->find("file"))
-    paths.push_back(init->at("file").file_path());
-  if (const auto expected = buffer.find("expected")) paths.push_back(file_in(*expected).file_path());
-  return paths;
+std::string past_the_end(const Buffer& buffer, int64_t offset) {
+  return fmt::format("the offset {} is {} of '{}', which has {}: use 0 to {}", offset,
+                     offset < 0 ? "before the start" : "past the end", buffer.name,
+                     counted(buffer.count, "element"), buffer.count - 1);
+}
+
+std::optional<Slice> find_slice(const Point& point, const Formula& formula, std::span<const Buffer> buffers) {
+  // A buffer's name may itself hold a sign, so the longest name that fits is meant.
+  const std::string_view text = trim(formula.text);
+  const Buffer* named = nullptr;
+  for (const Buffer& buffer : buffers) {
+    if (!text.starts_with(buffer.name) || (named != nullptr && named->name.size() > buffer.name.size()))
+      continue;
+    const std::string_view rest = trim(text.substr(buffer.name.size()));
+    if (rest.empty() || rest[0] == '+' || rest[0] == '-') named = &buffer;
+  }
+  if (named == nullptr) return std::nullopt;
+  const std::string sum(text.substr(named->name.size()));
+  const int64_t offset = sum.empty() ? 0 : point.integer({sum, formula.where});
+  if (offset < 0 || static_cast<uint64_t>(offset) > named->count)
+    point.fail(formula.where, past_the_end(*named, offset));
+  return Slice{{static_cast<size_t>(named - buffers.data())},
+               static_cast<uint64_t>(offset) * size_of(named->type)};
+}
+
+Slice slice_at(const Point& point, const Formula& formula, std::span<const Buffer> buffers) {
+  const std::optional<Slice> slice = find_slice(point, formula, buffers);
+  if (!slice) {
+    std::vector<std::string> names;
+    std::ranges::transform(buffers, std::back_inserter(names), &Buffer::name);
+    throw InputError(formula.where + ": " + unknown_name("buffer", formula.text, names));
+  }
+  const Buffer& buffer = buffers[slice->buffer.index];
+  if (slice->offset == buffer.bytes())
+    point.fail(formula.where, past_the_end(buffer, static_cast<int64_t>(buffer.count)));
+  return *slice;
+}
+
+uint64_t element_at(const Point& point, const Formula& formula, const Buffer& buffer) {
+  const Number number = point.number(formula);
+  const std::optional<uint64_t> bits = element_bits(buffer.type, number);
+  if (!bits)
+    point.fail(formula.where, fmt::format("'{}' is of {}, which cannot hold {}", buffer.name,
+                                          name_of(buffer.type), as_real(number)));
+  return *bits;
 }
 
 }  // namespace gpumem::own

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "util/error.hpp"
 #include "experiment/module.hpp"
-#include "util/units.hpp"
 #include "trace/decode/contraction.hpp"
 #include "trace/decode/shared_addresses.hpp"
 #include "trace/decode/sinking.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -25,9 +25,10 @@ std::string quoted_name(const Variable& variable) {
 
 }  // namespace
 
-Linkage::Linkage(const ptx::Module& module, const ptx::Function& kernel, uint64_t memory_limit,
+Linkage::Linkage(const ptx::Module& module, const ptx::Function& kernel, ModuleMemory& memory,
                  Program& program)
-    : module_(module), memory_left_(memory_limit), program_(program) {
+    : module_(module), memory_(memory), program_(program) {
+  program.routine_at.resize(module.functions.size());
   functions_.push_back({&kernel});
   for (size_t read = 0, scanned = 0; read < functions_.size() || scanned < reached_.size();) {
     if (read < functions_.size()) {
@@ -63,7 +64,11 @@ std::optional<Symbol> Linkage::find(const Operand& operand) const {
 void Linkage::reach(const Operand& operand) {
   if (find(operand)) return;
   if (operand.function != nullptr && operand.function->body) {
-    symbols_[operand.function] = {kFirstRoutine + functions_.size()};
+    // The address is the same in every kernel of the module, since one may store it for another.
+    const Address address = kFirstRoutine + std::distance(module_.functions.begin(),
+                                                          module_.functions.find(operand.function->name));
+    symbols_[operand.function] = {address};
+    program_.routine_at.at(address - kFirstRoutine) = functions_.size();
     functions_.push_back({operand.function});
   }
   if (operand.variable != nullptr &&
@@ -152,20 +157,27 @@ void Linkage::lay_out_shared() {
   }
 }
 
+Storage ModuleMemory::storage_of(const Variable& variable, std::string name) {
+  std::shared_ptr<void>& allocation = allocations_[&variable];
+  if (!allocation) {
+    const uint64_t alignment = std::max<uint64_t>(variable.alignment, 256);
+    const uint64_t padded = round_up(variable.bytes + kWidestAccess, alignment);
+    if (padded <= left_) allocation.reset(std::aligned_alloc(alignment, padded), std::free);
+    if (!allocation) throw Unsupported(fmt::format("{} does not fit in the memory that trace may use", name));
+    left_ -= padded;
+  }
+  auto* host = static_cast<std::byte*>(allocation.get());
+  return {.segment = {std::move(name),
+                      variable.space.value_or(Space::param),
+                      {reinterpret_cast<Address>(host), variable.bytes},
+                      host,
+                      variable.space == Space::global},
+          .symbol = variable.name,
+          .allocation = allocation};
+}
+
 Storage Linkage::allocate(const Variable& variable, std::string name) {
-  const uint64_t alignment = std::max<uint64_t>(variable.alignment, 256);
-  const uint64_t padded = round_up(variable.bytes + kWidestAccess, alignment);
-  Storage storage;
-  if (padded <= memory_left_) storage.allocation.reset(std::aligned_alloc(alignment, padded));
-  if (!storage.allocation)
-    throw Unsupported(fmt::format("{} does not fit in the memory that trace may use", name));
-  memory_left_ -= padded;
-  auto* host = static_cast<std::byte*>(storage.allocation.get());
-  storage.segment = {std::move(name),
-                     variable.space.value_or(Space::param),
-                     {reinterpret_cast<Address>(host), variable.bytes},
-                     host,
-                     variable.space == Space::global};
+  Storage storage = memory_.storage_of(variable, std::move(name));
   symbols_[&variable] = {storage.segment.region.address};
   return storage;
 }

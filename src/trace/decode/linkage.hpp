@@ -21,10 +21,23 @@ struct LinkedFunction {
   std::vector<BasicBlock> blocks;
 };
 
+// The memory of a module's variables, which all its kernels share.
+class ModuleMemory {
+ public:
+  explicit ModuleMemory(uint64_t limit) : left_(limit) {}
+
+  // The same bytes each time for one variable. Throws Unsupported past the limit.
+  Storage storage_of(const ptx::Variable& variable, std::string name);
+
+ private:
+  uint64_t left_;
+  std::map<const ptx::Variable*, std::shared_ptr<void>> allocations_;
+};
+
 class Linkage {
  public:
   // Fills in the program's memory, and its routines but for their code.
-  Linkage(const ptx::Module& module, const ptx::Function& kernel, uint64_t memory_limit, Program& program);
+  Linkage(const ptx::Module& module, const ptx::Function& kernel, ModuleMemory& memory, Program& program);
 
   // In the order of Program::routines.
   const std::deque<LinkedFunction>& functions() const { return functions_; }
@@ -41,7 +54,7 @@ class Linkage {
   std::string initial_bytes(const ptx::Variable& variable) const;
 
   const ptx::Module& module_;
-  uint64_t memory_left_;
+  ModuleMemory& memory_;
   Program& program_;
   std::deque<LinkedFunction> functions_;
   std::vector<const ptx::Variable*> reached_;

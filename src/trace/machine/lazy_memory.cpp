@@ -71,6 +71,14 @@ void LazyMemory::load(Address to, const FileBytes& file) {
   if (!put_off({to, file->size()}, {}, file)) write(to, *file);
 }
 
+void LazyMemory::copy_lazily(Address to, Region from) {
+  const auto source = std::ranges::find_if(pending_, [&](const Pending& pending) {
+    return covers(pending.region_, from) && covers(from, pending.region_) &&
+           pending.pages_left_ == pending.is_filled_.size();
+  });
+  if (source == pending_.end() || !put_off({to, from.bytes}, source->pattern_, source->file_)) copy(to, from);
+}
+
 void LazyMemory::prepare(Region region) {
   for (Pending& pending : pending_) {
     const Address start = std::max(region.address, pending.region_.address);

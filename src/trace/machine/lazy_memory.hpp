@@ -51,6 +51,9 @@ class LazyMemory final : public HostMemory {
   void load(Address to, const FileBytes& file) override;
   std::optional<uint64_t> first_difference(Region actual, const Pattern& expected) override;
 
+  // A copy of a whole buffer that has not been touched yet is put off as its source was.
+  void copy_lazily(Address to, Region from);
+
   // What must be touched before `buffer` is accessed through pointers; null if all of it is there.
   Pending* pending_in(Region buffer);
 

@@ -93,8 +93,9 @@ constexpr Address kFirstRoutine = 0xFFFF0005ULL << 32;
 // A global or constant variable, or a kernel parameter.
 struct Storage {
   Segment segment;
+  std::string_view symbol;
   std::string initial;  // zeros follow
-  std::unique_ptr<void, void (*)(void*)> allocation{nullptr, std::free};
+  std::shared_ptr<void> allocation;
 };
 
 struct SourceLine {
@@ -112,8 +113,9 @@ struct SourceLine {
 struct Program {
   std::vector<Step> steps;
   std::vector<DataFlow> flows;
-  std::vector<uint32_t> labels;   // the step at each
-  std::vector<Routine> routines;  // the kernel first
+  std::vector<uint32_t> labels;    // the step at each
+  std::vector<Routine> routines;   // the kernel first
+  std::vector<size_t> routine_at;  // by a function's address less kFirstRoutine; zero if it is not reached
   Reg registers = 0;
   std::vector<Preset> presets;
   std::vector<SourceLine> lines;

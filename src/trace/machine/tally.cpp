@@ -97,10 +97,6 @@ Traffic Tally::traffic(const Program& program,
                                sum.requests, sum.actual, sum.ideal, sum.worst_excess});
     }
   }
-  std::ranges::sort(traffic.lines, {}, [](const LineTraffic& line) {
-    return std::tuple(static_cast<int64_t>(line.ideal - line.actual), ~line.actual, line.file, line.line,
-                      line.space, line.op);
-  });
   return traffic;
 }
 

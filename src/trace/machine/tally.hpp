@@ -2,8 +2,8 @@
 
 // Hands requests to the model, and adds up their costs by source line.
 
-#include "results/traffic.hpp"
 #include "model/request.hpp"
+#include "results/traffic.hpp"
 #include "trace/machine/address_space.hpp"
 
 namespace gpumem::trace {
@@ -30,7 +30,7 @@ class Tally {
   // The shared side of a cp.async.cg, whose cost depends on where it reads too.
   void count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets);
 
-  // The lines come worst first. `text_of` gives their source.
+  // `text_of` gives the source of a line.
   Traffic traffic(const Program& program, const std::function<std::string(const SourceLine&)>& text_of) const;
 
  private:

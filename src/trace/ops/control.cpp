@@ -2,6 +2,7 @@
 
 #include "trace/ops/access.hpp"
 #include "trace/ops/warp.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -65,12 +66,16 @@ void call(Decoder& d) {
   if (callee.name == "vprintf") return;  // stdout is for results
   if (callee.name == "__assertfail") return fail(d, "fails an assertion");
   d.emit([=, target = d.source(callee)](Warp& warp) {
-    const std::vector<Routine>& routines = warp.block.program.routines;
+    const Program& program = warp.block.program;
     for_each_value<Address>(warp, target, [&](Address address) {
-      if (address <= kFirstRoutine || address >= kFirstRoutine + routines.size()) {
-        throw Defect(warp.describe(first_lane(warp.active), "calls through a pointer that is no function's"));
-      }
-      warp.call(routines[address - kFirstRoutine], arguments, results);
+      const auto it = [&](const char* does) { return warp.describe(first_lane(warp.active), does); };
+      if (address - kFirstRoutine >= program.routine_at.size())
+        throw Defect(it("calls through a pointer that is no function's"));
+      const size_t routine = program.routine_at[address - kFirstRoutine];
+      if (routine == 0)
+        throw Unsupported(
+            it("calls a function whose address only another kernel takes, which trace cannot follow"));
+      warp.call(program.routines[routine], arguments, results);
     });
   });
 }

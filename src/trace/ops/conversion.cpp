@@ -95,52 +95,40 @@ void float_to_tf32(Decoder& d) {
             {d.source(1, d.take_type()), d.constant(half), d.constant(half % 2)});
 }
 
-// e4m3 and e5m2, by the bits of their mantissa. Only e5m2 has infinities.
-constexpr int least_exponent(int mantissa) { return 2 - (1 << (6 - mantissa)); }
-
-uint32_t fp8_bits(double a, int mantissa) {
-  if (std::isnan(a)) return 0x7F;
-  const double size = std::min(std::abs(a), mantissa == 3 ? 448.0 : 57344.0);
-  const int exponent = std::max(std::ilogb(size), least_exponent(mantissa));
-  const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, mantissa - exponent)));
-  return (std::signbit(a) ? 0x80 : 0) + ((exponent - least_exponent(mantissa)) << mantissa) + steps;
+uint32_t saturated_fp8(double a, DType type) {
+  const double largest = type == DType::e4m3 ? 448 : 57344;
+  return fp8_bits(type, static_cast<float>(std::isnan(a) ? a : std::clamp(a, -largest, largest)));
 }
 
-double fp8_value(uint8_t bits, int mantissa) {
-  const int size = bits & 0x7F;
-  if (size > (mantissa == 3 ? 0x7E : 0x7B)) return size == 0x7C ? (bits == size ? INFINITY : -INFINITY) : NAN;
-  const int raised = std::max((size >> mantissa) - 1, 0);
-  const double value = std::ldexp(size - (raised << mantissa), least_exponent(mantissa) + raised - mantissa);
-  return bits == size ? value : -value;
-}
-
-// Between a pair of them and two f32 or a pair of f16. Only narrowing says .satfinite.
-void convert_fp8(Decoder& d, Reg mantissa) {
+// Between a pair of fp8 and two f32 or a pair of f16. Only narrowing says .satfinite.
+void convert_fp8(Decoder& d, DType fp8) {
+  const Reg format = d.constant(static_cast<uint32_t>(fp8));
   const Type other = d.take_type();
   d.ignore({"rn"});
   if (d.take("satfinite")) {
     const auto part = [&](uint32_t i) {
       return exact_source(d, other.parts == 2 ? 1 : 2 - i, other, {}, i % other.parts);
     };
-    const auto narrow = [](double low, double high, int bits) {
-      return fp8_bits(high, bits) << 8 | fp8_bits(low, bits);
+    const auto narrow = [](double low, double high, int type) {
+      return saturated_fp8(high, static_cast<DType>(type)) << 8 |
+             saturated_fp8(low, static_cast<DType>(type));
     };
-    d.compute(d.result(), lanewise<double, double, int>(narrow), {part(0), part(1), mantissa});
+    d.compute(d.result(), lanewise<double, double, int>(narrow), {part(0), part(1), format});
   } else {
-    const auto widen = [](uint32_t pair, uint32_t part, int bits) {
-      return fp8_value(pair >> (8 * part), bits);
+    const auto widen = [](uint32_t pair, uint32_t part, int type) {
+      return element_value(static_cast<DType>(type), pair >> (8 * part) & 0xFF);
     };
     for_each_part(d, d.result(), other, [&](Reg result, uint32_t part) {
       compute_float(d, result, other, {}, lanewise<uint32_t, uint32_t, int>(widen),
-                    {d.source(1), d.constant(part), mantissa});
+                    {d.source(1), d.constant(part), format});
     });
   }
 }
 
 void convert(Decoder& d) {
   if (d.take("tf32")) return float_to_tf32(d);
-  if (d.take("e4m3x2")) return convert_fp8(d, d.constant(3));
-  if (d.take("e5m2x2")) return convert_fp8(d, d.constant(2));
+  if (d.take("e4m3x2")) return convert_fp8(d, DType::e4m3);
+  if (d.take("e5m2x2")) return convert_fp8(d, DType::e5m2);
   const Type to = d.take_type();
   const Type from = d.take_type();
   if (is_float(from.element))

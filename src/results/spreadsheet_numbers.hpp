@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpumem::compare {
+namespace gpumem {
 
 // A finite number as programs write it.
 std::optional<double> plain_number(std::string_view text);
@@ -33,4 +33,4 @@ class NumberReader {
   std::optional<Doubt> taken_as_fraction_, taken_as_thousands_;
 };
 
-}  // namespace gpumem::compare
+}  // namespace gpumem

@@ -1,4 +1,4 @@
-#include "compare/numbers.hpp"
+#include "results/spreadsheet_numbers.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "util/error.hpp"
 
-namespace gpumem::compare {
+namespace gpumem {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -79,4 +79,4 @@ char NumberReader::decimal_mark() const {
       seen_assumed_ ? "the file has both decimal points and decimal commas" : "no other number tells which"));
 }
 
-}  // namespace gpumem::compare
+}  // namespace gpumem

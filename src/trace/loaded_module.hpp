@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "experiment/module.hpp"
+#include "trace/decode/linkage.hpp"
+#include "trace/source_text.hpp"
+
+namespace gpumem::trace {
+
+// A module's PTX, whose kernels are decoded on first use. Its functions throw InputError for PTX that a user
+// wrote wrongly, and Unsupported for other PTX that they cannot read.
+class LoadedModule {
+ public:
+  LoadedModule(const Module& module, uint64_t memory_limit);
+
+  const Program& program(const std::string& kernel);
+  std::string text_at(const SourceLine& line) { return source_.at(line.position); }
+
+ private:
+  Program decode(const std::string& symbol);
+
+  const Module& module_;
+  ptx::Module syntax_;
+  ModuleMemory memory_;
+  SourceText source_{module_};
+  std::map<std::string, Program> programs_;
+};
+
+}  // namespace gpumem::trace
