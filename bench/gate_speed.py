@@ -50,7 +50,7 @@ def write(path: Path, rows: list[Row]) -> None:
             lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
             file.write(f'{{"format": {rows[0]["format"]}, "results": [\n{lines}\n]}}\n')
             return
-        columns = [name for name in rows[0] if name not in ("samples_us", "lines")]
+        columns = [name for name in rows[0] if name not in ("samples_us", "lines", "steps")]
         writer = csv.DictWriter(file, columns, extrasaction="ignore")
         writer.writeheader()
         for row in rows:

@@ -53,15 +53,17 @@ void void_comparisons(const Experiment& experiment, const std::vector<Entrant>& 
   }
 }
 
-// A row of several steps has the most that any timed one takes of each resource, and the least occupancy.
-void add_step(Row& row, StepRow step, bool is_one_of_several) {
-  for (const Metric& metric : metrics_in(Metric::Group::resources)) {
-    const std::optional<double> value = step.figures[metric];
-    std::optional<double>& worst = row.figures[metric];
-    if (step.timed && value && (!worst || (metric.column == "occupancy" ? value < worst : value > worst)))
-      worst = value;
+// A row of several launches has the most that any timed one takes of each resource, and no occupancy of its
+// own.
+void add_steps(Row& row, std::vector<StepRow> steps) {
+  int launches = 0;
+  for (const StepRow& step : steps) {
+    if (!step.timed) continue;
+    for (const Metric& metric : metrics_in(Metric::Group::resources))
+      row.figures[metric] = std::max(row.figures[metric], step.figures[metric]);
+    if (step.figures["occupancy"] && ++launches > 1) row.figures["occupancy"].reset();
   }
-  if (is_one_of_several) row.steps.push_back(std::move(step));
+  if (steps.size() > 1) row.steps = std::move(steps);
 }
 
 void add_traffic(Row& row, Traffic traffic) {
@@ -146,15 +148,13 @@ std::vector<Entrant> Runner::load(const Experiment& experiment, const Casualties
     }
     try {
       if (!variant.unavailable.empty()) throw Unsupported(variant.unavailable);
-      const std::vector<const Step*> steps = variant.work.steps();
-      for (const Step* step : steps) {
+      std::vector<StepRow> steps;
+      for (const Step* step : variant.work.steps()) {
         const Figures resources =
             watched(watch_, {Activity::Kind::start, &variant}, [&] { return executor_.load(*step); });
-        add_step(row,
-                 {steps.size() > 1 ? name_of(*step, experiment.buffers) : "", variant.work.is_timed(step),
-                  resources},
-                 steps.size() > 1);
+        steps.push_back({name_of(*step, experiment.buffers), variant.work.is_timed(step), resources});
       }
+      add_steps(row, std::move(steps));
       entrants.push_back({&variant, &row});
     } catch (const Unsupported& reason) {
       watch_({});

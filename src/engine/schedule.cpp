@@ -36,8 +36,7 @@ Schedule schedule_for(const Workload& workload, Cache cache, uint64_t l2_bytes, 
   const uint64_t evicting =
       cold ? divide_up(kEvictingL2s * l2_bytes, std::max<uint64_t>(workload.least_touched_bytes, 1)) : 1;
 
-  // Untimed steps may set or read the variables, and would have to run between any two launches.
-  if (workload.spends_variables && workload.has_untimed_part) return {.flushes = cold};
+  if (workload.runs_alone) return {.flushes = cold};
 
   Schedule schedule;
   if (workload.spent_bytes == 0 && evicting <= limit) {

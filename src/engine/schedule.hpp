@@ -24,7 +24,10 @@ struct Workload {
 
   uint64_t spent_bytes = 0;       // of the buffers that a launch may leave unfit for the next
   bool spends_variables = false;  // of its module, of which there is one copy only
-  bool has_untimed_part = false;  // see Work
+
+  // No launch can lead into another, as untimed steps would have to set up the module's variables between
+  // them.
+  bool runs_alone = false;
 };
 
 // Launch i of a sample uses copy i % copies of the buffers.

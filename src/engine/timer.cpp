@@ -63,13 +63,13 @@ Stopwatch::Rotation rotation_of(const Experiment& experiment, const Workspace& w
 Workload describe(const Experiment& experiment, const Entrant& entrant) {
   const Variant& variant = *entrant.variant;
   const Work& work = variant.work;
-  const bool needs_its_variables_alone =
-      std::ranges::any_of(work.placements, [&](const Placement& placement) {
-        return placement.is_written ||
-               experiment.buffers[placement.buffer.index].bytes() > kLargestCachedVariable;
-      });
-  Workload workload{.spends_variables = entrant.changes_variables || needs_its_variables_alone,
-                    .has_untimed_part = work.has_untimed_part()};
+  const bool fills_variable_anew = std::ranges::any_of(work.placements, [&](const Placement& placement) {
+    return placement.is_written ||
+           experiment.buffers[placement.buffer.index].bytes() > kLargestCachedVariable;
+  });
+  Workload workload{
+      .spends_variables = entrant.changes_variables,
+      .runs_alone = fills_variable_anew || (entrant.changes_variables && work.has_untimed_part())};
   bool spends_any = false;
   for (size_t i = 0; i < experiment.buffers.size(); ++i) {
     const Buffer& buffer = experiment.buffers[i];
@@ -151,6 +151,16 @@ std::vector<Workload> Timer::calibrate(const Experiment& experiment, std::span<c
     const Stopwatch::Batch launch = sampler(experiment, workspace, *entrant.variant, {});
     const double first = launch();  // also uploads the graph
     workloads.emplace_back(describe(experiment, entrant)).launch_us = std::min(first, launch());
+  }
+
+  // A lone launch leaves its last writes in L2, which made a copy of 16 MiB look 1.3 times as fast. So where
+  // one variant must be timed that way, all are.
+  if (std::ranges::any_of(workloads, &Workload::runs_alone)) {
+    for (size_t i = 0; i < entrants.size(); ++i) {
+      workloads[i].runs_alone = true;
+      entrants[i].row->add_note(
+          "timed as lone launches, whose last writes stay in L2, since a module variable has no copies");
+    }
   }
   return workloads;
 }

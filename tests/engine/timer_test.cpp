@@ -187,11 +187,16 @@ TEST_F(Timing, UntimedStepsRunOnceOnEveryCopy) {
   }
 }
 
-TEST(Schedule, UntimedStepsThatShareVariablesAllowOneLaunchASample) {
-  const Workload workload{
-      .launch_us = 5, .most_touched_bytes = kMiB, .spends_variables = true, .has_untimed_part = true};
-  EXPECT_THAT(schedule_for(workload, Cache::cold, 50 * kMiB, 512),
-              ::testing::FieldsAre(1, 0, 1, false, true));
+TEST_F(Timing, WhereOneVariantMustRunAloneAllDo) {
+  Experiment experiment = doubling_experiment({"plain", "in_variable"}, 100'000);
+  steady("plain", 100);
+  steady("in_variable", 100);
+  experiment.variants[1].work.placements = {{.buffer = {0}}};
+  for (const Row& row : run(experiment)) EXPECT_EQ(row.figures["launches"], 1) << row.variant;
+  for (const auto& batch : executor.batches) EXPECT_EQ(batch.untimed, 0U);
+
+  experiment.buffers[0].count = experiment.buffers[1].count = 1000;  // as a constant table is
+  for (const Row& row : run(experiment)) EXPECT_GT(row.figures["launches"], 1) << row.variant;
 }
 
 TEST_F(Timing, EveryLaunchOfAQueueFindsItsCounterAtZero) {
