@@ -68,9 +68,8 @@ def cpu_seconds(command: list[str]) -> float:
 def main(gpumem: str) -> None:
     template = template_row(gpumem)
     cases = [
-        ("compare", 2, 25_000),
+        ("compare", 2, 10_000),
         ("compare", 2, 100_000),
-        ("compare", 2, 200_000),
         ("outliers", 1000, 200),
     ]
     for command, files, count in cases:

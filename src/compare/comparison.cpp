@@ -11,9 +11,10 @@ namespace {
 // A card keeps its UUID when its host is renamed, as a container's is on every run.
 const Card* partner_of(const Card& card, const std::vector<Card>& others) {
   const Card* partner = nullptr;
+  const std::string name = lowercase(card.name()), gpu = lowercase(card.gpu);
   for (const Card& other : others) {
-    if (lowercase(other.name()) == lowercase(card.name())) return &other;
-    if (!card.gpu.empty() && lowercase(other.gpu) == lowercase(card.gpu)) partner = &other;
+    if (lowercase(other.name()) == name) return &other;
+    if (!gpu.empty() && lowercase(other.gpu) == gpu) partner = &other;
   }
   return partner;
 }

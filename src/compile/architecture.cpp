@@ -52,4 +52,11 @@ Architecture take_architecture(std::vector<std::string>& flags, int card) {
   });
 }
 
+void add_flags(std::vector<std::string>& flags, const std::vector<std::string>& more) {
+  std::vector<std::string> others = more;
+  take_architecture(others, 0);
+  if (others != more) take_architecture(flags, 0);
+  flags.insert(flags.end(), more.begin(), more.end());
+}
+
 }  // namespace gpumem

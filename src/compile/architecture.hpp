@@ -22,4 +22,7 @@ struct Architecture {
 // InputError.
 Architecture take_architecture(std::vector<std::string>& flags, int card);
 
+// If `more` name any architecture, those of `flags` no longer count.
+void add_flags(std::vector<std::string>& flags, const std::vector<std::string>& more);
+
 }  // namespace gpumem

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "compile/process.hpp"
 #include "compile/unit.hpp"
@@ -22,15 +23,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kExtension = ".build";  // an entry of another layout must get another
+constexpr const char* kExtension = ".unit";  // an entry of another layout must get another
 
 struct Entry {
   std::string key;
   NvccOutput output;
   std::map<std::string, std::string> contents;  // the checksum of each file that was included
-  std::map<std::string, bool> exists;  // for each other place where a header may have been looked for
+  std::map<std::string, int64_t>
+      others;  // time_of() each other place where a header may have been looked for
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Entry, key, output, contents, exists)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Entry, key, output, contents, others)
 };
 
 std::string checksum_of(std::string_view bytes) {
@@ -42,37 +44,75 @@ bool is_file(const std::string& path) {
   return fs::is_regular_file(path, absent);
 }
 
-// A #line directive can name a file that does not exist.
 std::string contents_of(const std::string& path) {
   return is_file(path) ? read_file(path, kLargestModule) : "";
 }
 
-bool has_changed_since(const std::string& path, CompileCache::Time time) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 &&
-         std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec) >=
-             time.time_since_epoch();
+// Zero if there is no such file. One that is there can matter unread: #pragma once skips a copy of a header.
+int64_t time_of(const std::string& path) {
+  return is_file(path) ? fs::last_write_time(path).time_since_epoch().count() : 0;
 }
 
-// What follows each #include and __has_include, whether or not the preprocessor got to it.
+// True also if a link or a folder on the way to it was replaced. A new file in a folder sets both of the
+// folder's times, and renaming the folder sets only one.
+bool has_changed_since(const fs::path& path, CompileCache::Time time) {
+  const auto since_epoch = [](timespec at) {
+    return std::chrono::seconds(at.tv_sec) + std::chrono::nanoseconds(at.tv_nsec);
+  };
+  for (const auto read_status : {stat, lstat}) {
+    struct stat status{};
+    if (read_status(path.c_str(), &status) != 0) return true;
+    const bool is_new_entry =
+        S_ISDIR(status.st_mode) && since_epoch(status.st_ctim) == since_epoch(status.st_mtim);
+    if (since_epoch(status.st_ctim) >= time.time_since_epoch() && !is_new_entry) return true;
+  }
+  return path.has_relative_path() && has_changed_since(path.parent_path(), time);
+}
+
+// Whatever stands in quotes or angle brackets in a directive, whether or not the preprocessor got to it. A
+// macro may hand it to #include or __has_include.
 std::vector<std::string> headers_named_in(std::string_view text) {
-  constexpr std::string_view kWord = "include";
   std::vector<std::string> names;
-  for (size_t at = 0; (at = text.find(kWord, at)) != std::string_view::npos;) {
-    at = std::min(text.find_first_not_of(" \t(", at + kWord.size()), text.size());
-    const size_t end = text.find_first_of("\">\n", at + 1);
-    if (end != std::string_view::npos && text[end] != '\n' && (text[at] == '"' || text[at] == '<'))
-      names.emplace_back(text.substr(at + 1, end - at - 1));
+  for (size_t at = 0; (at = text.find('#', at)) != std::string_view::npos;) {
+    const size_t line_end = std::min(text.find('\n', at), text.size());
+    std::string_view rest = text.substr(at, line_end - at);
+    for (size_t open = 0; (open = rest.find_first_of("\"<")) != std::string_view::npos;) {
+      const size_t close = rest.find(rest[open] == '<' ? '>' : '"', open + 1);
+      if (close == std::string_view::npos) break;
+      names.emplace_back(rest.substr(open + 1, close - open - 1));
+      rest.remove_prefix(close + 1);
+    }
+    at = line_end;
   }
   return names;
+}
+
+std::set<std::string> other_places(const std::string& key, const NvccOutput& output,
+                                   const std::vector<std::string>& search_folders) {
+  std::set<std::string> places, names;
+  for (std::string& name : headers_named_in(key)) names.insert(std::move(name));
+  for (const std::string& file : output.included_files) {
+    for (const std::string& name : headers_named_in(contents_of(file))) {
+      places.insert(fs::path(file).parent_path() / name);
+      names.insert(name);
+    }
+    for (const std::string& folder : search_folders) {
+      if (file.starts_with(folder + "/")) names.insert(file.substr(folder.size() + 1));
+    }
+  }
+  for (const fs::path folder : search_folders) {
+    for (const std::string& name : names) places.insert(folder / name);
+  }
+  for (const std::string& file : output.included_files) places.erase(file);
+  return places;
 }
 
 bool is_current(const Entry& entry) {
   return std::ranges::all_of(
              entry.contents,
              [](const auto& file) { return checksum_of(contents_of(file.first)) == file.second; }) &&
-         std::ranges::all_of(entry.exists,
-                             [](const auto& place) { return is_file(place.first) == place.second; });
+         std::ranges::all_of(entry.others,
+                             [](const auto& place) { return time_of(place.first) == place.second; });
 }
 
 }  // namespace
@@ -110,17 +150,12 @@ bool CompileCache::store(const std::string& key, const NvccOutput& output,
   if (folder_.empty() || output.included_files.empty()) return false;
   Entry entry{key, output};
   for (const std::string& file : output.included_files) {
-    const std::string text = contents_of(file);
+    entry.contents[file] = checksum_of(contents_of(file));
     if (has_changed_since(file, started)) return false;
-    entry.contents[file] = checksum_of(text);
-    for (const std::string& name : headers_named_in(text)) {
-      entry.exists[fs::path(file).parent_path() / name];
-      for (const fs::path folder : search_folders) entry.exists[folder / name];
-    }
   }
-  for (auto& [path, exists] : entry.exists) {
-    exists = is_file(path);
-    if (exists && has_changed_since(path, started)) return false;
+  for (const std::string& place : other_places(key, output, search_folders)) {
+    entry.others[place] = time_of(place);
+    if (entry.others[place] != 0 && has_changed_since(place, started)) return false;
   }
 
   // It holds the user's code, and code that will be run.

@@ -79,8 +79,14 @@ std::string failure_of(const Source& source, const std::string& complaints, cons
     return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
                        unknown_name("kernel", kernel, known));
   }
-  return fmt::format("{} compiles, but not with the kernel {}:\n{}", source.path,
-                     join(source.kernels, " and "), complaints);
+  // The first error says it all if it lies in the kernel's name. The others are about gpumem's own code.
+  const size_t in_name = complaints.starts_with("kernel(") ? complaints.find("error: ") : std::string::npos;
+  return fmt::format(
+      "{} compiles, but not with the kernel {}:\n{}", source.path, join(source.kernels, " and "),
+      in_name == std::string::npos
+          ? complaints
+          : complaints.substr(in_name, complaints.find('\n') - in_name) +
+                "\nName a template with its arguments, and put a parameter in braces: tiled<{tile}, float>");
 }
 
 }  // namespace
@@ -155,6 +161,7 @@ Compiled Compiler::build_instances(const Source& source, const Module& plain, in
     return compiled;
   }
   compiled.error = failure_of(source, compiled.error, plain);
+  compiled.blames_kernel = true;
   return compiled;
 }
 

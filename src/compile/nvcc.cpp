@@ -43,6 +43,27 @@ std::string stamp_of_toolchain(const std::string& nvcc) {
   return stamps;
 }
 
+// With an option and its value apart.
+std::vector<std::string> words_of_settings() {
+  std::vector<std::string> words;
+  for (const char* name : kSettings) {
+    std::istringstream setting(replaced(replaced(environment_variable(name), "=", " "), ",", " "));
+    for (std::string word; setting >> std::quoted(word);) words.push_back(word);
+  }
+  return words;
+}
+
+// Of a host compiler, or of a file of options, that the settings name.
+std::string stamp_of_named_files() {
+  std::string stamps;
+  for (const std::string& word : words_of_settings()) {
+    for (const fs::path& path : {find_program(word), fs::path(word) / "g++"}) {
+      if (std::error_code absent; fs::is_regular_file(path, absent)) stamps += stamp_of(path);
+    }
+  }
+  return stamps;
+}
+
 // The preprocessor marks the start of each with a line: # 1 "/a/b.h" 1. Asking nvcc for -MD would cost a
 // second pass.
 std::vector<std::string> files_included_in(std::string_view preprocessed) {
@@ -51,9 +72,10 @@ std::vector<std::string> files_included_in(std::string_view preprocessed) {
   for (size_t at = 0; (at = preprocessed.find(kMark, at)) != std::string_view::npos;) {
     at += kMark.size() - 2;
     std::string path;
+    int flag = 0;  // a #line directive gives none
     std::istringstream(std::string(preprocessed.substr(at, preprocessed.find('\n', at) - at))) >>
-        std::quoted(path);
-    paths.insert(path);
+        std::quoted(path) >> flag;
+    if (flag == 1) paths.insert(path);
   }
   return {paths.begin(), paths.end()};
 }
@@ -96,8 +118,8 @@ NvccJob::NvccJob(Source source, int sm) : source_(std::move(source)) {
 }
 
 std::string NvccJob::key() const {
-  std::string key =
-      join(words_, " ") + "\n" + join(source_.include_dirs, "\n") + "\n" + stamp_of_toolchain(words_[0]);
+  std::string key = join(words_, " ") + "\n" + join(source_.include_dirs, "\n") + "\n" +
+                    stamp_of_toolchain(words_[0]) + stamp_of_named_files();
   for (const char* name : kSettings) key += fmt::format("{}={}\n", name, environment_variable(name));
   return key + unit_text(source_);
 }
@@ -107,7 +129,13 @@ std::vector<std::string> NvccJob::search_folders() const {
       split(fmt::format("{}:{}:/usr/local/include:/usr/include", environment_variable("CPATH"),
                         environment_variable("CPLUS_INCLUDE_PATH")),
             ':');
+  for (const std::string& word : words_of_settings()) {
+    const std::string folder = word.starts_with("-I") ? word.substr(2) : word;
+    if (std::error_code absent; folder.starts_with('/') && fs::is_directory(folder, absent))
+      folders.push_back(folder);
+  }
   std::erase(folders, "");
+  folders.push_back(fs::path(source_.path).parent_path());
   folders.insert(folders.end(), source_.include_dirs.begin(), source_.include_dirs.end());
   return folders;
 }

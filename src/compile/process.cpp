@@ -42,7 +42,7 @@ int run_program(std::vector<std::string> words, const std::filesystem::path& fol
 
 std::string environment_variable(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
-  return value != nullptr ? value : otherwise;
+  return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
 std::filesystem::path find_program(const std::string& name) {

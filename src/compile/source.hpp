@@ -61,6 +61,7 @@ struct CompiledKernel {
 struct Compiled {
   std::string
       error;  // the compiler's message, if it does not compile: only the included files are then known
+  bool blames_kernel = false;  // the source compiles without its kernels
   ModulePtr module;
   std::map<std::string, CompiledKernel> kernels;   // by the names in Source::kernels
   std::map<std::string, uint64_t> variable_bytes;  // of each __device__ and __constant__ variable, by symbol

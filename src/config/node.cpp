@@ -47,6 +47,7 @@ class ParseGuard {
 
 struct ConfigNode::Document {
   std::filesystem::path file;
+  std::string text;
   Json root;
 };
 
@@ -54,8 +55,9 @@ ConfigNode ConfigNode::read(const std::filesystem::path& file) {
   const std::string bytes = read_file(file, kLargestConfig);
   const auto document = located(file.string(), [&] {
     try {
-      return std::make_shared<const Document>(
-          Document{file, Json::parse(decoded(bytes), ParseGuard(), true, true)});
+      std::string text = decoded(bytes);
+      Json root = Json::parse(text, ParseGuard(), true, true);
+      return std::make_shared<const Document>(Document{file, std::move(text), std::move(root)});
     } catch (const Json::exception& error) {
       const std::string_view message = error.what();
       throw InputError(
@@ -113,6 +115,12 @@ std::string ConfigNode::spelling() const {
   const bool whole =
       value_->is_number_float() && std::abs(number()) < 0x1p53 && std::trunc(number()) == number();
   return whole ? std::to_string(static_cast<int64_t>(number())) : literal();
+}
+
+// The parser keeps 2.0 and 2e0 alike, so only the text tells them apart.
+bool ConfigNode::is_real() const {
+  return value_->is_number_float() &&
+         (spelling() == literal() || document_->text.find(literal()) != std::string::npos);
 }
 
 size_t ConfigNode::choice(const std::string& kind, const std::vector<std::string>& words) const {

@@ -25,6 +25,7 @@ class ConfigNode {
   bool is_object() const;
   bool is_list() const;
   bool is_text() const;
+  bool is_real() const;  // 0.5 or 2.0, but not 2 or 1e6
 
   // These insist on the type.
   std::string text() const;

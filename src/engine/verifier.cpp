@@ -86,10 +86,11 @@ std::string Verifier::seeming_gap(const Variant& variant, const std::optional<Sa
         !baseline_sample_->buffers[i].final_parts.empty())
       due = baseline_sample_->buffers[i];
     const Sample::Written& written = sample->buffers[i];
+    const double percent = 100 - 100 * written.estimated_bytes / due.estimated_bytes;
     if (is_compared(experiment_, variant, i) &&
         written.estimated_bytes < (written.is_even && due.is_even ? 1 : 0.95) * due.estimated_bytes)
-      return fmt::format("it seems to leave {:.2g}% of {} unwritten, which --blocks all would settle",
-                         100 - 100 * written.estimated_bytes / due.estimated_bytes, buffer.name);
+      return fmt::format("it seems to leave {:.{}g}% of {} unwritten, which --blocks all would settle",
+                         percent, percent < 99 ? 2 : 3, buffer.name);
   }
   return "";
 }
@@ -148,7 +149,8 @@ void Verifier::compare(const Variant& variant, const Work& reference, Needs of_r
     outcome = expectation_.compare(variant, workspace_.bindings(), sample, {round, against_itself});
     if (outcome.mismatch.empty()) continue;
     verdict.differs_from_reference = round == 0 && !against_itself;
-    return conclude(verdict, Status::wrong, outcome.mismatch);
+    const std::string cause = unset_variables_of(variant);
+    return conclude(verdict, Status::wrong, outcome.mismatch + (cause.empty() ? "" : "; " + cause));
   }
   if (!sample && !expectation_.sample()) return;
 
@@ -173,7 +175,7 @@ void Verifier::judge_baseline(Verdict& verdict) {
   baseline_flaw_.clear();
   if (!experiment_.is_own || !needs_reference(experiment_, experiment_.variants.front())) return;
 
-  std::string weakness = weakness_in_code(experiment_);
+  std::string weakness = unset_variables_of(experiment_.variants.front());
   if (weakness.empty() && !verdict.is_sampled)
     weakness = weakness_in_outputs(experiment_, executor_, workspace_, watch_);
   if (weakness.empty()) return;

@@ -73,8 +73,8 @@ bool follows_its_inputs(const Experiment& experiment, const std::vector<size_t>&
 
 }  // namespace
 
-std::string weakness_in_code(const Experiment& experiment) {
-  const std::vector<std::string>& unset = experiment.variants.front().unset_variables;
+std::string unset_variables_of(const Variant& variant) {
+  const std::vector<std::string>& unset = variant.unset_variables;
   if (unset.empty()) return "";
   return fmt::format(
       R"(it reads {}, which nothing sets, so that is all zeros: name it as a buffer's "symbol", or give it an initialiser in the source)",

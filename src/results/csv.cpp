@@ -160,14 +160,24 @@ class Sheet {
     bool is_number, is_count;
   };
 
-  // A header comes again where files were joined end to end.
+  // A header comes again where files were joined end to end, and may start with a byte order mark.
+  bool is_header(const Fields& fields, size_t line) const {
+    constexpr size_t kTelling = 3;
+    if (fields.size() < kTelling ||
+        !std::equal(fields.begin() + 1, fields.begin() + kTelling, titles_.begin() + 1) ||
+        !fields[0].ends_with(titles_[0]))
+      return false;
+    if (std::equal(fields.begin() + 1, fields.end(), titles_.begin() + 1, titles_.end())) return true;
+    throw InputError(
+        fmt::format("line {}: a second header, with other columns; give such files apart", line));
+  }
+
   void for_each_row(const auto& visit) const {
     for (CsvLines lines = rows_; !lines.at_end();) {
       const Fields& fields = lines.next();
       if (lines.left_a_quote_open())
         throw InputError(fmt::format("line {}: a quote is never closed", lines.line()));
-      if (std::ranges::all_of(fields, &std::string_view::empty) || std::ranges::equal(fields, titles_))
-        continue;
+      if (std::ranges::all_of(fields, &std::string_view::empty) || is_header(fields, lines.line())) continue;
       check_length(fields, lines.line());
       visit(fields, lines.line());
     }

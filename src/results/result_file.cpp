@@ -17,7 +17,9 @@ bool is_json(std::string_view text) { return trim(text).starts_with('{'); }
 // Of a file or of a row.
 void check_format(const Json& object) {
   const auto format = object.find("format");
-  if (format == object.end() || format->is_null() || *format == kResultFormat) return;
+  if (format == object.end() || format->is_null() || *format == kResultFormat ||
+      *format == std::to_string(kResultFormat))
+    return;
   throw InputError(fmt::format(
       "the results are of format {:.20}, and this gpumem reads format {}{}",
       format->is_number() ? fmt::to_string(format->get<double>()) : json_line(*format), kResultFormat,
@@ -43,7 +45,8 @@ class RowTaker {
     using Event = Json::parse_event_t;
     constexpr int kDeepest = 64;  // copying a tree recurses
     if (depth >= kDeepest) throw InputError(fmt::format("nested more than {} deep", kDeepest));
-    if (depth == 1 && event == Event::key) member_ = value;
+    if (depth == 1 && event == Event::key) return is_known(member_ = value);
+    if (depth > 0 && !is_known(member_)) return false;
     if (depth == 1 && event == Event::value && member_ == "format") check_format({{"format", value}});
     if (member_ != "results") return true;
     if (depth == 3 && event == Event::key) return wanted_(value.get_ref<const std::string&>());
@@ -53,6 +56,12 @@ class RowTaker {
   }
 
  private:
+  // Other members are dropped at once, since the parser takes quadratic time to keep a large one.
+  static bool is_known(const std::string& member) {
+    static const Json kEmpty = Results();
+    return kEmpty.contains(member);
+  }
+
   ResultFile& file_;
   const ColumnFilter& wanted_;
   std::string member_;  // of the file's object

@@ -130,7 +130,9 @@ std::vector<Segment> WorkRun::segments_of(const gpumem::Step& step) const {
   const bool is_repeat = !needs_.counts && needs_.extent == Extent::whole && !options_.blocks;
   std::vector<Segment> segments;
   for (size_t index = 0; index < bindings_.size(); ++index) {
-    if (!use_of(step, {index}) || bindings_[index].address != given_[index].address) continue;
+    const std::optional<Use> use = use_of(step, {index});
+    // A variable is a segment already, but through a pointer even a constant one can be written.
+    if (!use || (bindings_[index].address != given_[index].address && !use->writes)) continue;
     const Buffer* buffer = index < needs_.buffers.size() ? &needs_.buffers[index] : nullptr;
     segments.push_back({.name = buffer != nullptr ? buffer->name : fmt::format("buffer {}", index),
                         .region = bindings_[index],

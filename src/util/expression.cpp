@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <limits>
+#include <optional>
 
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -21,16 +24,19 @@ bool is_name_letter(char c) { return std::isalnum(static_cast<unsigned char>(c))
 
 // clang-format off
 enum class Expression::Code : uint8_t {
-  constant, variable, jump, jump_if_zero,
+  constant, real_constant, variable, jump, jump_if_zero,
   multiply, divide, remainder, add, subtract, shift_left, shift_right, less, less_equal, greater,
-  greater_equal, equal, not_equal, bit_and, bit_xor, bit_or, min, max,
+  greater_equal, equal, not_equal, bit_and, bit_xor, bit_or, min, max, sqrt,
 };
 // clang-format on
 
 // Precedence climbing. A run of binary operators is a loop, so only nesting deepens the recursion.
 class Expression::Parser {
  public:
-  explicit Parser(Expression& target) : target_(target), text_(target.text_) { advance(); }
+  Parser(Expression& target, Numbers numbers)
+      : target_(target), text_(target.text_), takes_reals_(numbers == Numbers::whole_or_real) {
+    advance();
+  }
 
   void parse() {
     conditional();
@@ -173,12 +179,19 @@ class Expression::Parser {
     }
     if (token_.empty() || !is_name_letter(token_.front())) fail_expecting("a number, a name or '('");
     const std::vector<std::string>& names = target_.names_;
-    if (is_digit(token_.front())) {
+    if (const std::optional<double> value = real()) {
+      emit(Code::real_constant, std::bit_cast<int64_t>(*value));
+    } else if (is_digit(token_.front())) {
       emit(Code::constant, number());
     } else if (const auto name = std::ranges::find(names, token_); name != names.end()) {
       emit(Code::variable, name - names.begin());
     } else if (token_ == "min" || token_ == "max") {
       return call(token_ == "min" ? Code::min : Code::max);
+    } else if (token_ == "sqrt" && takes_reals_) {
+      const size_t at = column();
+      advance();
+      nested(&Parser::primary);
+      return emit_with_constant(Code::sqrt, 0, at);
     } else {
       fail(unknown_name("name", token_, names));
     }
@@ -193,6 +206,17 @@ class Expression::Parser {
     nested(&Parser::conditional);
     expect(")");
     emit(code);
+  }
+
+  // Such as 0.5, 1e-3 or 2.0f. The token grows to hold the sign of an exponent.
+  std::optional<double> real() {
+    if (!takes_reals_ || !is_digit(token_.front())) return std::nullopt;
+    double value = 0;
+    const auto [end, error] = std::from_chars(token_.data(), text_.data() + text_.size(), value);
+    const std::string_view digits(token_.data(), end);
+    if (error != std::errc{} || digits.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
+    token_ = text_.substr(start_, digits.size() + text_.substr(start_ + digits.size()).starts_with('f'));
+    return value;
   }
 
   int64_t number() const {
@@ -211,15 +235,16 @@ class Expression::Parser {
 
   Expression& target_;
   std::string_view text_;
+  bool takes_reals_;
   std::string_view token_;  // empty at the end
   size_t start_ = 0;
   int depth_ = 0;
 };
 
-Expression::Expression(std::string_view text, std::vector<std::string> names)
+Expression::Expression(std::string_view text, std::vector<std::string> names, Numbers numbers)
     : text_(text), names_(std::move(names)) {
   if (text.size() > kLongest) fail(kLongest + 1, fmt::format("longer than {} characters", kLongest));
-  Parser(*this).parse();
+  Parser(*this, numbers).parse();
 }
 
 void Expression::fail(size_t column, std::string_view cause) const {
@@ -230,7 +255,7 @@ void Expression::fail(size_t column, std::string_view cause) const {
 
 void Expression::fail(const Step& step, std::string_view cause, std::span<const int64_t> values) const {
   std::vector<std::string> settings;
-  for (size_t i = 0; i < names_.size(); ++i) {
+  for (size_t i = 0; i < values.size(); ++i) {
     if (uses(names_[i])) settings.push_back(fmt::format("{}={}", names_[i], values[i]));
   }
   fail(step.column, fmt::format("{}{}{}", cause, settings.empty() ? "" : " where ", join(settings, ", ")));
@@ -271,17 +296,46 @@ inline int64_t Expression::apply(const Step& step, int64_t a, int64_t b,
   }
 }
 
-// `fetch` is called before each read of `values`.
-int64_t Expression::run(std::span<const int64_t> values, const auto& fetch) const {
-  std::array<int64_t, kLongest> stack;  // every value on it took at least one character to write
+Expression::Value Expression::apply(const Step& step, Value a, Value b,
+                                    std::span<const int64_t> values) const {
+  if (std::holds_alternative<int64_t>(a) && std::holds_alternative<int64_t>(b) && step.code != Code::sqrt)
+    return apply(step, std::get<int64_t>(a), std::get<int64_t>(b), values);
+  const auto as_real = [](auto value) { return static_cast<double>(value); };
+  const double x = std::visit(as_real, a), y = std::visit(as_real, b);
+  const auto finite = [&](double result) {
+    if (!std::isfinite(result)) fail(step, "the result is not a finite number", values);
+    return result;
+  };
+  switch (step.code) {
+    case Code::multiply: return finite(x * y);
+    case Code::divide: return finite(x / y);
+    case Code::add: return finite(x + y);
+    case Code::subtract: return finite(x - y);
+    case Code::sqrt: return finite(std::sqrt(x));
+    case Code::min: return std::min(x, y);
+    case Code::max: return std::max(x, y);
+    default: break;
+  }
+  if (step.code < Code::less || step.code > Code::not_equal) fail(step, "this takes whole numbers", values);
+  return apply(step, int64_t{x > y}, int64_t{x < y}, values);  // these compare as x and y do
+}
+
+// `values` are for messages.
+template <class T>
+T Expression::run(std::span<const int64_t> values, const auto& fetch) const {
+  std::array<T, kLongest> stack;  // every value on it took at least one character to write
   size_t size = 0;
   for (size_t next = 0; next < steps_.size();) {
     const Step& step = steps_[next++];
     switch (step.code) {
       case Code::constant: stack[size++] = step.operand; break;
-      case Code::variable: fetch(step.operand), stack[size++] = values[step.operand]; break;
+      case Code::real_constant: stack[size++] = static_cast<T>(std::bit_cast<double>(step.operand)); break;
+      case Code::variable: stack[size++] = fetch(step.operand); break;
       case Code::jump: next = step.operand; break;
-      case Code::jump_if_zero: next = stack[--size] == 0 ? step.operand : next; break;
+      case Code::jump_if_zero:
+        --size;
+        if (stack[size] == T(int64_t{0}) || stack[size] == static_cast<T>(0.0)) next = step.operand;
+        break;
       default: --size, stack[size - 1] = apply(step, stack[size - 1], stack[size], values);
     }
   }
@@ -289,12 +343,11 @@ int64_t Expression::run(std::span<const int64_t> values, const auto& fetch) cons
 }
 
 int64_t Expression::evaluate(std::span<const int64_t> values) const {
-  return run(values, [](size_t) {});
+  return run<int64_t>(values, [&](size_t i) { return values[i]; });
 }
 
-int64_t Expression::evaluate_lazily(const std::function<int64_t(size_t)>& value_of) const {
-  std::vector<int64_t> values(names_.size());
-  return run(values, [&](size_t i) { values[i] = value_of(i); });
+Expression::Value Expression::evaluate_lazily(const std::function<Value(size_t)>& value_of) const {
+  return run<Value>({}, value_of);
 }
 
 bool Expression::uses(std::string_view name) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// C's integer expressions over named variables, plus min(a, b) and max(a, b), in checked 64-bit arithmetic.
+// C's expressions over named variables, plus min(a, b) and max(a, b), in checked 64-bit arithmetic.
 // Every failure is an InputError that gives the column and the cause.
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace gpumem {
@@ -21,14 +22,19 @@ class Expression {
   static constexpr size_t kLongest = 4096;  // characters
   static constexpr int kDeepest = 64;       // brackets, unary operators and ?: inside one another
 
-  // `names` are the variables that `text` may use.
-  Expression(std::string_view text, std::vector<std::string> names);
+  using Value = std::variant<int64_t, double>;
 
-  // `values` are in the order of `names`. Those of unused variables are not read.
+  // With reals there is also sqrt(x), and an operation on whole numbers still gives a whole number, as in C.
+  enum class Numbers { whole, whole_or_real };
+
+  // `names` are the variables that `text` may use.
+  Expression(std::string_view text, std::vector<std::string> names, Numbers numbers = Numbers::whole);
+
+  // For whole numbers. `values` are in the order of `names`; those of unused variables are not read.
   int64_t evaluate(std::span<const int64_t> values) const;
 
   // Asks `value_of` for the variable at a position of `names` only once it is needed.
-  int64_t evaluate_lazily(const std::function<int64_t(size_t)>& value_of) const;
+  Value evaluate_lazily(const std::function<Value(size_t)>& value_of) const;
 
   bool uses(std::string_view name) const;
   const std::string& text() const { return text_; }
@@ -46,8 +52,10 @@ class Expression {
 
   [[noreturn]] void fail(size_t column, std::string_view cause) const;
   [[noreturn]] void fail(const Step& step, std::string_view cause, std::span<const int64_t> values) const;
-  int64_t run(std::span<const int64_t> values, const auto& fetch) const;
+  template <class T>
+  T run(std::span<const int64_t> values, const auto& fetch) const;
   int64_t apply(const Step& step, int64_t a, int64_t b, std::span<const int64_t> values) const;
+  Value apply(const Step& step, Value a, Value b, std::span<const int64_t> values) const;
 
   std::string text_;
   std::vector<std::string> names_;

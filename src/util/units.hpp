@@ -30,9 +30,9 @@ std::optional<int64_t> whole_number_in(std::string_view text);
 
 // The number that all of the text spells, as std::from_chars reads it.
 template <class T>
-std::optional<T> number_in(std::string_view text) {
+std::optional<T> number_in(std::string_view text, auto... base) {
   T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 

@@ -55,6 +55,15 @@ of two lines")",
   }
 }
 
+TEST(Reader, FilesMayBeJoinedIfTheirColumnsAgree) {
+  const std::string header = "\xEF\xBB\xBFsuite,variant,params,format,time_us";
+  EXPECT_EQ(read(header + "\ns,a,,1,2\n" + header + "\ns,b,,1,3\n").rows.size(), 2U);
+  EXPECT_REJECTED(read(header + "\ns,a,,1,2\n" + header + ",seed\ns,b,,1,3,1\n"), "line 3: a second header");
+  EXPECT_EQ(
+      read(R"({"format": "1", "results": [{"suite": "s", "variant": "a", "time_us": "2"}]})").rows.size(),
+      1U);
+}
+
 TEST(Reader, OtherNumbersTellThousandsFromDecimals) {
   EXPECT_THAT(times(',', {"1.234"}), ElementsAre(1.234));
   EXPECT_THAT(times(';', {"1,234"}), ElementsAre(1.234));

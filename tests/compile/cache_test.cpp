@@ -62,6 +62,43 @@ TEST_F(Cache, OnlyAChangeStartsTheCompiler) {
   EXPECT_EQ(starts(), 2U);
 }
 
+TEST_F(Cache, AHeaderThatAMacroOrASettingNamesIsFollowedToo) {
+  scratch_.write("scale.cu", std::string(R"(#define NAME "stride.h"
+#define HAS(name) __has_include(name)
+#include NAME
+#if HAS("wide.h")
+#undef STRIDE
+#define STRIDE 8
+#endif)") + kScale);
+  scratch_.write("early/other.h", "");
+  const std::string setting = fmt::format(R"(INCLUDES=-I "{}")", scratch_.path("early"));
+  EXPECT_EQ(stride({setting}), 1);
+  scratch_.write("stride.h", "#define STRIDE 2\n");
+  EXPECT_EQ(stride({setting}), 2);
+  scratch_.write("early/wide.h", "");
+  EXPECT_EQ(stride({setting}), 8);
+}
+
+TEST_F(Cache, ACopyOfAHeaderThatWasSkippedCountsOnceItDiffers) {
+  scratch_.write("scale.cu", std::string("#include \"a.h\"\n#include \"b.h\"") + kScale);
+  fs::last_write_time(scratch_.write("b.h", "#pragma once\n"),
+                      fs::last_write_time(scratch_.write("a.h", "#pragma once\n")));
+  EXPECT_EQ(stride(), 1);
+  scratch_.write("b.h", "#pragma once\n#define STRIDE 2\n");
+  EXPECT_EQ(stride(), 2);
+}
+
+TEST_F(Cache, AHeaderThatIsReplacedWhileCompilingIsNotTakenForTheOldOne) {
+  scratch_.write("next/stride.h", "#define STRIDE 2\n");
+  scratch_.write(
+      "nvcc",
+      fmt::format(
+          "#!/bin/sh\nnvcc \"$@\"\ncd '{}'\nif [ -d next ]; then mv en-têtes old; mv next en-têtes; fi\n",
+          scratch_.path("")));
+  EXPECT_EQ(stride(), 1);
+  EXPECT_EQ(stride(), 2);
+}
+
 TEST_F(Cache, AnotherCompilerOrItsSettingsGiveAnotherEntry) {
   scratch_.write("en-têtes/stride.h", "\n");
   EXPECT_EQ(stride(), 1);

@@ -44,6 +44,63 @@ TEST_F(OwnKeys, ParametersAreSpelledInOneWay) {
   EXPECT_THAT(refusal(R"({"params": {"n": "1<<70"}})"), HasSubstr("a shift by 70"));
 }
 
+TEST_F(OwnKeys, RealsStayRealAndWholeNumbersWhole) {
+  scratch_.write("half.bin", raw(std::vector<float>(32, 0.5F)));
+  scratch_.write("scale.cu",
+                 R"(__global__ void scale(float* out, float by, unsigned n, unsigned long long seed) {
+    static_assert(1 / T == 0.5 && N / 3 == 333333);
+    out[threadIdx.x] = n == 1000000 && seed == 0x9E3779B97F4A7C15 ? by : 0; })");
+  const auto with = [](const std::string& by, const std::string& block = "16*t") {
+    return fmt::format(
+        R"({{"params": {{"t": 2.0, "n": "1e6", "on": true, "seed": "0x9E3779B97F4A7C15"}}, "where": "on",
+        "let": {{"zero": "1/n", "type": "f32"}}, "defines": {{"T": "t", "N": "n"}}, "block": "{}", "args": ["out", "{}", "1e6", "seed"],
+        "buffers": {{"in": null, "out": {{"dtype": "type", "expected": {{"file": "half.bin"}}}}}}}})",
+        block, by);
+  };
+  for (const char* by : {"1/t", "5e-1*(t>1.5)", "500/sqrt(n)", "-t+2.5f", "3/2*0.5"})
+    expect_all_ok(trace(with(by)));
+  EXPECT_THAT(refusal(with("zero")),
+              HasSubstr("1/n is 0 in whole numbers, as in C; for a float, write 1*1.0/n"));
+  EXPECT_THAT(refusal(with("t%2")), HasSubstr("this takes whole numbers"));
+  EXPECT_THAT(refusal(with("t/0")), HasSubstr("not a finite number"));
+  EXPECT_THAT(refusal(with("1", "0.5*64")), HasSubstr("not a whole number"));
+}
+
+TEST_F(OwnKeys, StepsShareTheVariablesOfOneSourceHoweverItsPathIsSpelled) {
+  scratch_.write("scale.cu", std::string(kScale) + R"(__device__ float factor;
+    __global__ void set() { factor = 2; }
+    __global__ void use(float* out, const float* in, float) { out[threadIdx.x] = factor * in[threadIdx.x]; })");
+  const Report report = trace(R"({"variants": [{"kernel": "scale"},
+      {"steps": [{"kernel": "set", "args": [], "source": "./scale.cu"}, {"kernel": "use"}]}, {"kernel": "use"}]})");
+  EXPECT_EQ(report.rows.at(1).status, Status::ok);
+  EXPECT_THAT(report.rows.at(2).note, HasSubstr("it reads factor, which nothing sets"));
+}
+
+TEST_F(OwnKeys, AStepMayWriteAConstantTableThroughItsPointer) {
+  scratch_.write("scale.cu", std::string(kScale) + R"(template <class T> __constant__ T table[32];
+    __global__ void use(float* out) { out[threadIdx.x] = table<float>[threadIdx.x]; })");
+  expect_all_ok(
+      trace(R"({"buffers": {"t": {"dtype": "f32", "count": 32, "role": "scratch", "symbol": "::table"}},
+      "variants": [{"kernel": "scale"}, {"steps": [{"kernel": "scale", "args": ["t", "in", 2]}, {"kernel": "use", "args": ["out"]}]}]})"));
+}
+
+TEST_F(OwnKeys, AVariantsArchitectureReplacesItsBenchmarks) {
+  scratch_.write("scale.cu", std::string("#define STRIDE (__CUDA_ARCH__ == 800 ? 2 : 1)") + kScale);
+  const Report report =
+      trace(R"({"flags": "-arch=sm_90", "variants": [{"kernel": "scale", "flags": "-arch=sm_80"}]})");
+  EXPECT_EQ(report.rows.at(0).figures["global_load_sectors"], 8);
+}
+
+TEST_F(OwnKeys, SamplesOfACompactionAreNotCompared) {
+  scratch_.write("scale.cu", R"(__global__ void scale(unsigned* out, unsigned* cursor) {
+    out[atomicAdd(cursor, 1)] = blockIdx.x * blockDim.x + threadIdx.x; })");
+  const Report report =
+      results_of({"trace", "--blocks", "4", "--config", config(R"({"grid": 64, "args": ["out", "in"],
+      "buffers": {"in": {"dtype": "u32", "role": "scratch", "init": 0}, "out": {"dtype": "u32", "count": 2048}},
+      "variants": [{"kernel": "scale"}, {"kernel": "scale", "name": "wide", "grid": 32, "block": 64}]})")});
+  EXPECT_THAT(report.rows.at(1).note, HasSubstr("none was compared"));
+}
+
 TEST_F(OwnKeys, DerivedParametersComeInAnyOrderAndAfterTheCondition) {
   EXPECT_THAT(
       points(R"({"params": {"parts": [0, 1, 2, 3]}, "let": {"a": "b*parts", "b": "32/parts"}, "block": "a",
@@ -69,7 +126,9 @@ TEST_F(OwnKeys, TemplateArgumentsFollowASweepAndOneMayFail) {
   EXPECT_EQ(report.rows[1].figures["global_load_sectors"], 16);
   EXPECT_THAT(report.rows[2].note, HasSubstr("too far"));
   expect_refusals(R"({{"variants": [{{"kernel": "{}"}}]}})",
-                  {{"scale<{tile}>", "unknown name 'tile'"}, {"scale<{1>", "never closed"}});
+                  {{"scale<{tile}>", "unknown name 'tile'"},
+                   {"scale<{1>", "never closed"},
+                   {"scale<float, half_tile>", "put a parameter in braces"}});
 }
 
 TEST_F(OwnKeys, ATemplateWithSeveralInstancesNeedsItsArguments) {

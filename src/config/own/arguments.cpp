@@ -113,6 +113,7 @@ class FieldWriter {
     if (is_untyped ? size_of(type) != size_of(*field_.type) : type != field_.type)
       fail(fmt::format("the kernel takes {} here, not {}", name_of(*field_.type), name_of(type)));
 
+    if (is_float(type)) point_.check_not_truncated(*value_.formula);
     std::optional<uint64_t> bits = element_bits(type, number);
     if (!bits && is_untyped && !is_float(type))
       bits = element_bits(static_cast<DType>(static_cast<uint32_t>(type) | 1), number);  // its signed twin

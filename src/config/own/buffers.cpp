@@ -45,11 +45,10 @@ FileBytes data_of(const DataFile& file, const Buffer& buffer, const Point& point
 Pattern range_at(const Point& point, const Formula& formula, DType type) {
   const size_t dots = formula.text.find("..");
   const auto end_at = [&](std::string_view text) -> Number {
-    const Number number = point.number({std::string(trim(text)), formula.where});
-    const double real = as_real(number);
-    const bool is_whole =
-        std::holds_alternative<double>(number) && std::abs(real) < 0x1p53 && std::trunc(real) == real;
-    return is_whole && !is_float(type) ? static_cast<int64_t>(real) : number;
+    const Formula end{std::string(trim(text)), formula.where};
+    const Number number = point.number(end);
+    if (is_float(type)) point.check_not_truncated(end);
+    return as_whole(number) && !is_float(type) ? *as_whole(number) : number;
   };
   const Number from = end_at(formula.text.substr(0, dots)), to = end_at(formula.text.substr(dots + 2));
   const auto shown = [](const Number& number) {
@@ -139,6 +138,7 @@ Slice slice_at(const Point& point, const Formula& formula, std::span<const Buffe
 
 uint64_t element_at(const Point& point, const Formula& formula, const Buffer& buffer) {
   const Number number = point.number(formula);
+  if (is_float(buffer.type)) point.check_not_truncated(formula);
   const std::optional<uint64_t> bits = element_bits(buffer.type, number);
   if (!bits)
     point.fail(formula.where, fmt::format("'{}' is of {}, which cannot hold {}", buffer.name,

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -94,6 +95,7 @@ struct Description {
   std::string name;
   std::string question;
   std::vector<std::string> parameters;
+  std::set<std::string> reals;             // the parameters whose 2 stands for 2.0
   std::map<std::string, Formula> derived;  // "let"
   std::optional<Formula> condition;        // "where"
   std::vector<BufferSpec> buffers;

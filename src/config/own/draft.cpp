@@ -127,7 +127,7 @@ class StepDrafter {
       const std::optional<Slice> slice =
           spec.stated_type ? std::nullopt : find_slice(point_, formula, buffers_);
       return slice ? Value{formula.where, *slice}
-                   : Value{formula.where, number_of(formula), spec.stated_type};
+                   : Value{formula.where, number_of(formula), spec.stated_type, &formula};
     };
     return std::visit(Overloaded{of_map, of_formula}, spec.content);
   }

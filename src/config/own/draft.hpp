@@ -13,6 +13,7 @@ struct Value {
   std::string where;
   std::variant<Number, Slice, TensorMap> content;
   std::optional<DType> stated_type;
+  const Formula* formula = nullptr;  // of a number
 };
 
 struct DraftLaunch {

@@ -13,6 +13,15 @@
 namespace gpumem::own {
 namespace {
 
+std::string compile_error(const DraftLaunch& launch, const Compiled& module) {
+  std::string error = module.blames_kernel ? launch.spec->kernel.where + ": " + module.error : module.error;
+  for (const auto& [name, value] : launch.source.defines) {
+    if (value.ends_with(".0"))
+      error += fmt::format("\n{} is {}, a real number; for a whole one, leave out the point.", name, value);
+  }
+  return error;
+}
+
 // Completes the launches of one variant, in the order in which they run.
 class VariantLinker {
  public:
@@ -20,7 +29,7 @@ class VariantLinker {
       : draft_(draft), variant_(variant), symbols_(symbols), target_(target) {}
 
   void link(Launch& launch, const DraftLaunch& pending, const Compiled& module) {
-    if (!module.error.empty()) return keep_first(variant_.compile_error, module.error);
+    if (!module.error.empty()) return keep_first(variant_.compile_error, compile_error(pending, module));
     const CompiledKernel& kernel = module.kernels.at(pending.kernel);
     launch.module = module.module;
     launch.kernel = kernel.symbol;

@@ -7,11 +7,35 @@
 
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
-#include "util/expression.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
 namespace gpumem::own {
+namespace {
+
+std::optional<Number> literal_in(std::string_view text) {
+  if (text == "true" || text == "false") return int64_t{text == "true"};
+  if (const auto value = number_in<int64_t>(text)) return *value;
+  if (const auto value = number_in<uint64_t>(text)) return *value;
+  if (const auto value = number_in<double>(text)) return *value;
+  const auto bits =
+      lowercase(text).starts_with("0x") ? number_in<uint64_t>(text.substr(2), 16) : std::nullopt;
+  return bits > uint64_t{INT64_MAX} ? std::optional<Number>(*bits) : std::nullopt;
+}
+
+// A real keeps its point, so that C++ takes it for one too.
+std::string spelled(Expression::Value value) {
+  const std::string text = std::visit([](auto number) { return fmt::to_string(number); }, value);
+  return std::holds_alternative<double>(value) && number_in<int64_t>(text) ? text + ".0" : text;
+}
+
+}  // namespace
+
+std::optional<int64_t> as_whole(const Number& number) {
+  if (const auto* whole = std::get_if<int64_t>(&number)) return *whole;
+  const double real = as_real(number);
+  return std::abs(real) < 0x1p53 && std::trunc(real) == real ? std::optional<int64_t>(real) : std::nullopt;
+}
 
 double as_real(const Number& number) {
   return std::visit([](auto value) { return static_cast<double>(value); }, number);
@@ -25,12 +49,13 @@ std::optional<uint64_t> element_bits(DType type, const Number& number) {
     return std::isfinite(kept) || kept == real || std::isnan(real) ? std::optional(bits) : std::nullopt;
   }
   if (const auto* huge = std::get_if<uint64_t>(&number); huge != nullptr && type == DType::u64) return *huge;
-  const auto* whole = std::get_if<int64_t>(&number);
-  return whole != nullptr && holds(type, *whole) ? std::optional<uint64_t>(*whole) : std::nullopt;
+  const std::optional<int64_t> whole = as_whole(number);
+  return whole && holds(type, *whole) ? std::optional<uint64_t>(*whole) : std::nullopt;
 }
 
 Point::Point(const Description& description, Params params, const Device& device)
-    : description_(description), params_(std::move(params)), values_(params_) {
+    : description_(description), params_(std::move(params)) {
+  for (const auto& [name, value] : params_) set(name, value);
   if (!description.derived.contains("multiprocessors"))
     values_.try_emplace("multiprocessors", std::to_string(device.multiprocessors));
   for (const auto& [name, value] : values_) names_.push_back(name);
@@ -46,6 +71,11 @@ bool Point::has(const std::string& name) const {
   return values_.contains(name) || description_.derived.contains(name);
 }
 
+void Point::set(const std::string& name, std::string value) const {
+  if (description_.reals.contains(name) && number_in<int64_t>(value)) value += ".0";
+  values_[name] = std::move(value);
+}
+
 const std::string& Point::value_of(const std::string& name) const {
   used_.insert(name);
   if (const auto known = values_.find(name); known != values_.end()) return known->second;
@@ -59,45 +89,64 @@ const std::string& Point::value_of(const std::string& name) const {
          fmt::format("it ends a chain of more than {} derived parameters", Expression::kDeepest));
   being_derived_.push_back(name);
   const std::optional<int64_t> whole = located(formula.where, [&] { return whole_number_in(formula.text); });
-  std::string value = whole ? std::to_string(*whole)
-                      : has(formula.text) || number_in<double>(formula.text)
-                          ? text(formula)
-                          : std::to_string(integer(formula));
+  const bool is_word =
+      has(formula.text) || literal_in(formula.text) || with_cpp_name(formula.text) != formula.text;
+  set(name, whole     ? std::to_string(*whole)
+            : is_word ? text(formula)
+                      : spelled(evaluate(formula, Numbers::whole_or_real)));
   being_derived_.pop_back();
-  return values_[name] = std::move(value);
+  return values_.at(name);
 }
 
 std::string Point::text(const Formula& formula) const {
   return has(formula.text) ? value_of(formula.text) : formula.text;
 }
 
-Number Point::number(const Formula& formula) const {
-  const std::string spelling(trim(text(formula)));
-  if (spelling == "true" || spelling == "false") return int64_t{spelling == "true"};
-  if (const auto value = number_in<int64_t>(spelling)) return *value;
-  if (const auto value = number_in<uint64_t>(spelling)) return *value;
-  if (const auto value = number_in<double>(spelling)) return *value;
-  return integer(formula);
+Expression::Value Point::operand(const std::string& name, Numbers numbers) const {
+  const std::optional<Number> number = literal_in(values_.at(name));
+  if (number && std::holds_alternative<double>(*number) && numbers == Numbers::whole_or_real)
+    return as_real(*number);
+  if (const std::optional<int64_t> whole = number ? as_whole(*number) : std::nullopt) return *whole;
+  throw InputError(fmt::format("{} is {}, which is not a whole number", name, values_.at(name)));
 }
 
-int64_t Point::integer(const Formula& formula) const {
+Expression::Value Point::evaluate(const Formula& formula, Numbers numbers) const {
   bool is_deriving = false;  // an error then has its own place
   try {
-    const Expression expression(formula.text, names_);
+    const Expression expression(formula.text, names_, numbers);
     for (const auto& [name, value] : params_) {
       if (expression.uses(name)) used_.insert(name);
     }
     return expression.evaluate_lazily([&](size_t i) {
       is_deriving = true;
-      const std::optional<int64_t> value = number_in<int64_t>(value_of(names_[i]));
+      value_of(names_[i]);
       is_deriving = false;
-      if (!value) throw InputError(names_[i] + " is not a whole number");
-      return *value;
+      return operand(names_[i], numbers);
     });
   } catch (const InputError& error) {
     if (is_deriving) throw;
     fail(formula.where, error.what());
   }
+}
+
+Number Point::number(const Formula& formula) const {
+  if (const std::optional<Number> literal = literal_in(trim(text(formula)))) return *literal;
+  return std::visit([](auto value) { return Number(value); }, evaluate(formula, Numbers::whole_or_real));
+}
+
+void Point::check_not_truncated(const Formula& formula) const {
+  if (const auto derived = description_.derived.find(formula.text); derived != description_.derived.end())
+    return check_not_truncated(derived->second);
+  if (formula.text.find('/') == std::string::npos || number(formula) != Number(int64_t{0})) return;
+  const std::string real = replaced(formula.text, "/", "*1.0/");
+  if (formula.text.find_first_of("%&|^~<>") == std::string::npos &&
+      as_real(number({real, formula.where})) != 0)
+    fail(formula.where,
+         fmt::format("{} is 0 in whole numbers, as in C; for a float, write {}", formula.text, real));
+}
+
+int64_t Point::integer(const Formula& formula) const {
+  return std::get<int64_t>(evaluate(formula, Numbers::whole));
 }
 
 int64_t Point::integer(const Formula& formula, int64_t least, int64_t most) const {
@@ -116,7 +165,7 @@ std::string Point::define(const Formula& formula) const {
   } catch (const InputError&) {
     return formula.text;
   }
-  return std::to_string(integer(formula));
+  return spelled(evaluate(formula, Numbers::whole_or_real));
 }
 
 std::string Point::with_braces_filled(const Formula& formula) const {
@@ -127,7 +176,9 @@ std::string Point::with_braces_filled(const Formula& formula) const {
     if (close == std::string_view::npos) fail(formula.where, "a '{' is never closed");
     const Formula inside{std::string(trim(rest.substr(open + 1, close - open - 1))), formula.where};
     filled.append(rest.substr(0, open));
-    filled += has(inside.text) ? with_cpp_name(value_of(inside.text)) : std::to_string(integer(inside));
+    filled += has(inside.text) && !description_.reals.contains(inside.text)
+                  ? with_cpp_name(value_of(inside.text))
+                  : std::to_string(integer(inside));
     rest.remove_prefix(close + 1);
   }
   return filled.append(rest);

@@ -7,6 +7,7 @@
 #include "config/own/description.hpp"
 #include "experiment/device.hpp"
 #include "experiment/params.hpp"
+#include "util/expression.hpp"
 
 namespace gpumem::own {
 
@@ -14,6 +15,7 @@ namespace gpumem::own {
 using Number = std::variant<int64_t, uint64_t, double>;
 
 double as_real(const Number& number);
+std::optional<int64_t> as_whole(const Number& number);  // 64.0 is 64
 
 // The bits of the element that is exactly that number, or for a float nearest to it. None if it does not fit.
 std::optional<uint64_t> element_bits(DType type, const Number& number);
@@ -32,6 +34,10 @@ class Point {
   std::string text(const Formula& formula) const;
 
   Number number(const Formula& formula) const;
+
+  // For a float: refuses a quotient such as 1/n, which C's whole numbers make zero.
+  void check_not_truncated(const Formula& formula) const;
+
   int64_t integer(const Formula& formula) const;
   int64_t integer(const Formula& formula, int64_t least, int64_t most) const;
 
@@ -50,6 +56,11 @@ class Point {
  private:
   const std::string& value_of(const std::string& name) const;
   bool has(const std::string& name) const;
+  void set(const std::string& name, std::string value) const;
+
+  using Numbers = Expression::Numbers;
+  Expression::Value evaluate(const Formula& formula, Numbers numbers) const;
+  Expression::Value operand(const std::string& name, Numbers numbers) const;
 
   const Description& description_;
   Params params_;

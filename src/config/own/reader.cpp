@@ -111,6 +111,7 @@ void read_parameters(const ConfigNode& benchmark, Description& description) {
       if (!is_identifier(name)) value.fail("a parameter's name is letters, digits and underscores");
       if (const auto buffer = buffers.find(name))
         buffer->fail("a parameter has this name too; rename one of them");
+      if (std::ranges::any_of(value.list(), &ConfigNode::is_real)) description.reals.insert(name);
       if (key == "params") {
         description.parameters.push_back(name);
         continue;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "compile/architecture.hpp"
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -18,7 +21,9 @@ std::string existing(const ConfigNode& node, fs::file_type type) {
     node.fail(fmt::format("there is no {} '{}'; paths are relative to the config",
                           type == fs::file_type::regular ? "file" : "folder", path.string()));
   }
-  return path;
+  // "./a.cu" and "a.cu" are one module. A source that is a link still finds the headers beside that link.
+  return type == fs::file_type::regular ? fs::canonical(path.parent_path()) / path.filename()
+                                        : fs::canonical(path);
 }
 
 std::vector<Formula> formulas_of(const std::optional<ConfigNode>& list) {
@@ -144,7 +149,9 @@ LaunchSpec read_launch(const Scope& scope) {
       launch.include_dirs.push_back(existing(folder, fs::file_type::directory));
   }
   for (const ConfigNode& list : scope.all("flags")) {
-    for (const ConfigNode& flag : list.list()) launch.flags.push_back(flag.text());
+    std::vector<std::string> flags;
+    std::ranges::transform(list.list(), std::back_inserter(flags), &ConfigNode::text);
+    located(list.where(), [&] { add_flags(launch.flags, flags); });
   }
   for (const ConfigNode& defines : scope.all("defines")) {
     for (const auto& [name, value] : defines.members())

@@ -10,13 +10,16 @@
 namespace gpumem::own {
 namespace {
 
-// Outer scopes may be left out, as in C++. A full name or a symbol comes before any such match.
+// Outer scopes and a template's arguments may be left out. A full name or a symbol comes before any such
+// match.
 std::vector<std::string> symbols_named(const std::string& name, const Compiled& module) {
+  const std::string wanted = (name.starts_with("::") ? "" : "::") + without_spaces(name);
   std::vector<std::string> symbols;
   for (const auto& [symbol, bytes] : module.variable_bytes) {
-    const std::string full_name = without_spaces(demangled(symbol));
-    if (symbol == name || full_name == without_spaces(name)) return {symbol};
-    if (full_name.ends_with("::" + without_spaces(name))) symbols.push_back(symbol);
+    const std::string full_name = "::" + without_spaces(demangled(symbol));
+    if (symbol == name || full_name == wanted) return {symbol};
+    if (full_name.ends_with(wanted) || full_name.substr(0, full_name.find('<')).ends_with(wanted))
+      symbols.push_back(symbol);
   }
   return symbols;
 }

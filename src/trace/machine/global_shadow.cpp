@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "util/units.hpp"
 #include "trace/machine/block.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -222,7 +222,7 @@ void GlobalShadow::write(Warp& warp, const Targets& targets, uint64_t bytes,
   if (has_news_) publish();
   Actor actor{warp, {.time = block_.ordering.now(), .line = warp.line(), .op = op}};
   access(actor, targets, {0, bytes}, &values);
-  has_read_signals_ |= op == GlobalOp::ticket || op == GlobalOp::compare_and_swap;
+  if (op == GlobalOp::ticket || op == GlobalOp::compare_and_swap) has_read_signals_ = has_taken_turns_ = true;
   if (op > GlobalOp::atomic) acquire(actor, targets.watched);
   if (is_strong(op) && (fenced_warps_ & bit(warp.index)) != 0)
     block_.ordering.release(warp.index, targets.watched, signalled_);
@@ -247,7 +247,8 @@ void GlobalShadow::publish() {
   has_handed_over_ = true;
 }
 
-// What is updated atomically, or may be handed to a block that did not run, is not final.
+// What is updated atomically, or may be handed to a block that did not run, is not final. Nor is anything
+// once an atomic's result was used, since that depends on which other blocks ran.
 Sample::Written GlobalShadow::written_in(Region buffer) const {
   const auto add = [](std::vector<Region>& parts, Region part) {
     if (parts.empty() || parts.back().end() != part.address) parts.push_back({part.address, 0});
@@ -261,7 +262,8 @@ Sample::Written GlobalShadow::written_in(Region buffer) const {
       if (store.time == 0 && atomic.time == 0) continue;
       const BlockRecord& block = block_of(store.time != 0 ? store : atomic);
       by_block[&block - blocks_.data()] += page->cell_bytes;
-      if (atomic.time != 0 || store.op == GlobalOp::atomic_store || has_handed_over_) continue;
+      if (atomic.time != 0 || store.op == GlobalOp::atomic_store || has_handed_over_ || has_taken_turns_)
+        continue;
       const Region part{start - buffer.address + cell * page->cell_bytes, page->cell_bytes};
       add(written.final_parts, part);
       if (&block == &blocks_.front() || &block == &blocks_.back()) add(written.of_end_blocks, part);

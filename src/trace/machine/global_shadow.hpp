@@ -78,6 +78,7 @@ class GlobalShadow {
   bool has_news_ = false;  // fenced_ has grown since it was published
   bool has_read_signals_ = false;
   bool has_handed_over_ = false;  // in this launch
+  bool has_taken_turns_ = false;  // likewise: it has used the result of an atomic
 };
 
 }  // namespace gpumem::trace

@@ -1,4 +1,4 @@
-// tex1Dfetch, on a handle from address_and_channels() in experiment/launch.hpp. Its sectors count as global loads.
+// tex1Dfetch, on a handle from descriptors() in trace/work_run.cpp. Its sectors count as global loads.
 
 #include "trace/machine/faults.hpp"
 #include "trace/ops/access.hpp"
