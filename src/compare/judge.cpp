@@ -29,6 +29,11 @@ Verdict verdict_on(const Judgement& figures, double threshold) {
   return loss > 0 ? Verdict::slower : Verdict::faster;
 }
 
+// A trace without a column for textures counted them among its global loads, and by another rule.
+bool counts_textures_otherwise(const Record& row, const Record& other) {
+  return !row.time_us && !row.figures["texture_sectors"] && other.figures["texture_sectors"] > 0;
+}
+
 class Judge {
  public:
   Judge(const Metrics& metrics, const Rules& rules, const Card& before, const Card& after)
@@ -62,7 +67,9 @@ class Judge {
     }
     std::optional<Judgement> worst;
     for (const Metric* metric : metrics_) {
-      if (!before.find(metric)) continue;
+      if (!before.find(metric) ||
+          (MetricId(*metric) == "global_load_sectors" && counts_textures_otherwise(before, after)))
+        continue;
       Judgement judgement = !after.find(metric) ? missing(after, fmt::format("it has no {}", metric->column))
                                                 : by_metric(before, after, metric);
       if (!worst || order_of(judgement) < order_of(*worst)) worst = std::move(judgement);

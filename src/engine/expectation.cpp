@@ -39,7 +39,10 @@ std::string Expectation::make(const Variant& variant, const Work& reference, Nee
   sample_.reset();
   if (needs_reference(experiment_, variant)) {
     const Bindings bindings = workspace_.reference_bindings();
-    workspace_.reset_writable(bindings, 0);
+    needs.reset = [&] { workspace_.reset_writable(bindings, 0); };
+    needs.reset();
+    if (!variant.reference && experiment_.variants.front().allows_races)
+      needs.reset = nullptr;  // its blocks' order matters
     needs.counts = false;
     needs.allows_races = true;  // its own row answers for those
     needs.buffers = experiment_.buffers;

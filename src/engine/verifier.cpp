@@ -96,7 +96,9 @@ std::string Verifier::seeming_gap(const Variant& variant, const std::optional<Sa
 }
 
 Verdict Verifier::launch(const Variant& variant, int round, Needs needs) {
-  workspace_.reset_writable(workspace_.bindings(), round);
+  needs.reset = [&] { workspace_.reset_writable(workspace_.bindings(), round); };
+  needs.reset();
+  if (variant.allows_races) needs.reset = nullptr;  // its blocks' order matters
   needs.allows_races = variant.allows_races;
   needs.buffers = experiment_.buffers;
   const bool starts_library = round == 0 && std::ranges::any_of(variant.work.timed, [](const Step& step) {

@@ -58,6 +58,10 @@ struct Needs {
   bool counts = true;  // without them, Execution::traffic stays empty and a trace is faster
   bool allows_races = false;
   std::span<const Buffer> buffers;  // their names for messages, and their roles
+
+  // Makes the buffers what they were before the execution. With it, a trace may try all cores and start
+  // again.
+  std::function<void()> reset;
 };
 
 struct Clocks {

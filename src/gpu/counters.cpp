@@ -11,9 +11,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <deque>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gpu/driver.hpp"
@@ -23,9 +26,6 @@ namespace {
 
 constexpr size_t kKernelsOfLibraryCall = 8;
 
-constexpr const char* kGlobalLoads = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld";
-constexpr const char* kGlobalLoadHits = "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit";
-
 // Each figure is the sum of those of its counters that the chip has. Consumer Blackwell has renamed DRAM's,
 // and chips that share the host's memory have none.
 struct Source {
@@ -33,18 +33,31 @@ struct Source {
   std::vector<std::string> counters;
 };
 
-const std::vector<Source>& figures() {
+// Each group gets passes of its own. A count of sectors is the sum of L1's hits and misses, so it is exact
+// only if both come from one pass, and CUPTI parts them when it has many counters to schedule at once.
+const std::vector<std::vector<Source>>& groups_of_figures() {
+  static const std::string sectors = "l1tex__t_sectors_pipe_lsu_mem_";
   static const std::string shared = "smsp__sass_l1tex_data_pipe_lsu_wavefronts_mem_shared_op_";
-  static const std::vector<Source> table{
-      {"global_load_sectors", {kGlobalLoads}},
-      {"global_store_sectors", {"l1tex__t_sectors_pipe_lsu_mem_global_op_st"}},
-      {"local_sectors",
-       {"l1tex__t_sectors_pipe_lsu_mem_local_op_ld", "l1tex__t_sectors_pipe_lsu_mem_local_op_st"}},
-      {"shared_load_wavefronts", {shared + "ld", shared + "ldsm"}},
-      {"shared_store_wavefronts", {shared + "st", shared + "stsm"}},
-      {"l2_read_sectors", {"lts__t_sectors_srcunit_tex_op_read"}},
-      {"dram_read_bytes", {"dram__bytes_read", "dram__bytes_op_read"}},
-      {"dram_write_bytes", {"dram__bytes_write", "dram__bytes_op_write"}}};
+  static const std::string bulk_writes = "l1tex__m_l1tex2xbar_write_sectors_mem_global_op_tma_";
+  static const std::vector<std::vector<Source>> table{
+      {{"global_load_sectors", {sectors + "global_op_ld"}},
+       {"l1_hit_percent", {sectors + "global_op_ld_lookup_hit"}},  // until count() divides it
+       {"global_store_sectors", {sectors + "global_op_st"}}},
+      {{"local_sectors", {sectors + "local_op_ld", sectors + "local_op_st"}}},
+      {{"global_atomic_sectors", {sectors + "global_op_atom", sectors + "global_op_red"}}},
+      {{"texture_sectors", {"l1tex__t_sectors_pipe_tex_mem_texture"}}},
+      {{"cluster_sectors", {sectors + "dshared"}}},
+      {{"shared_load_wavefronts", {shared + "ld", shared + "ldsm"}},
+       {"shared_store_wavefronts", {shared + "st", shared + "stsm"}},
+       {"shared_atomic_wavefronts", {shared + "atom"}},
+       {"async_copy_wavefronts", {shared + "ldgsts"}},
+       {"constant_replays", {"sm__idc_divergent_instruction_replays"}},
+       {"bulk_load_sectors", {"l1tex__m_xbar2l1tex_read_sectors_mem_global_op_tma_ld"}},
+       {"bulk_store_sectors", {bulk_writes + "st", bulk_writes + "red"}},
+       {"wgmma_wavefronts", {"l1tex__data_pipe_lsu_wavefronts_mem_shared_op_gmma"}},
+       {"l2_read_sectors", {"lts__t_sectors_srcunit_tex_op_read"}},
+       {"dram_read_bytes", {"dram__bytes_read", "dram__bytes_op_read"}},
+       {"dram_write_bytes", {"dram__bytes_write", "dram__bytes_op_write"}}}};
   return table;
 }
 
@@ -106,9 +119,7 @@ class Counters::Profiler {
                        .pCounterAvailabilityImage = available.data())
                 .pHostObject;
 
-    choose_metrics();
-    CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
-               .pHostObject = host_, .ppMetricNames = metrics_.data(), .numMetrics = metrics_.size());
+    add_metrics();
     config_.resize(CUPTI_CALL(cuptiProfilerHostGetConfigImageSize,
                               CUpti_Profiler_Host_GetConfigImageSize_Params, .pHostObject = host_)
                        .configImageSize);
@@ -182,21 +193,27 @@ class Counters::Profiler {
             }};
   }
 
-  void choose_metrics() {
-    std::set<std::string> wanted{kGlobalLoadHits};
-    for (const auto& [figure, counters] : figures()) wanted.insert(counters.begin(), counters.end());
+  void add_metrics() {
     const auto listed = CUPTI_CALL(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params,
                                    .pHostObject = host_, .metricType = CUPTI_METRIC_TYPE_COUNTER);
-    for (size_t i = 0; i < listed.numMetrics; ++i) {
-      if (wanted.contains(listed.ppMetricNames[i]))
-        sum_names_.push_back(listed.ppMetricNames[i] + std::string(".sum"));
+    const std::set<std::string_view> known(listed.ppMetricNames, listed.ppMetricNames + listed.numMetrics);
+    for (const std::vector<Source>& group : groups_of_figures()) {
+      const size_t first = metrics_.size();
+      for (const Source& source : group) {
+        for (const std::string& counter : source.counters) {
+          if (known.contains(counter)) metrics_.push_back(sum_names_.emplace_back(counter + ".sum").c_str());
+        }
+      }
+      if (metrics_.size() == first) continue;
+      CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params,
+                 .pHostObject = host_, .ppMetricNames = &metrics_[first],
+                 .numMetrics = metrics_.size() - first);
     }
-    for (const std::string& name : sum_names_) metrics_.push_back(name.c_str());
   }
 
   CUcontext context_ = nullptr;
   CUpti_Profiler_Host_Object* host_ = nullptr;
-  std::vector<std::string> sum_names_;
+  std::deque<std::string> sum_names_;
   std::vector<const char*> metrics_;
   Image config_;
   Image data_;  // the profiler may hold on to it while it is attached
@@ -209,14 +226,14 @@ Figures Counters::count(size_t steps, const std::function<void()>& reset, const 
   std::map<std::string, double> totals =
       profiler_->totals(profiler_->collect(steps - 1 + kKernelsOfLibraryCall, reset, run));
   Figures counts;
-  for (const auto& [figure, counters] : figures()) {
+  for (const auto& [figure, counters] : groups_of_figures() | std::views::join) {
     for (const std::string& counter : counters) {
       if (totals.contains(counter)) counts.add(figure, std::round(totals[counter]));
     }
   }
-  if (totals.contains(kGlobalLoadHits) && totals[kGlobalLoads] > 0) {
-    counts["l1_hit_percent"] = 100 * totals[kGlobalLoadHits] / totals[kGlobalLoads];
-  }
+  const std::optional<double> hits = std::exchange(counts["l1_hit_percent"], std::nullopt),
+                              loads = counts["global_load_sectors"];
+  if (hits && loads > 0) counts["l1_hit_percent"] = 100 * *hits / *loads;
   return counts;
 }
 

@@ -5,6 +5,7 @@
 #include "model/bypass.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "util/units.hpp"
 
@@ -32,12 +33,12 @@ int wavefronts_of(const Cargo& cargo) {
   return by_slots[1] + by_slots[2] + by_slots[3];
 }
 
-int wavefronts_of(const Request& from, const Request& to) {
+int wavefronts_of(const Request& copy, std::span<const uint64_t> targets) {
   std::array<std::pair<Route, Cargo>, warp_size(Arch::nvidia)> routes;
   auto* end = routes.begin();
-  for_each_lane(from.active, [&](int lane) {
-    const uint64_t source = from.address[lane] / kWidestLane;
-    const uint64_t target = to.address[lane] / kWidestLane;
+  for_each_lane(copy.active, [&](int lane) {
+    const uint64_t source = copy.source[lane] / kWidestLane;
+    const uint64_t target = targets[lane] / kWidestLane;
     const uint64_t permutation = (source ^ target) % kSlots;
     const Route route{source / kSlots, target / kSlots, permutation % 4};
     auto* found = std::ranges::find(routes.begin(), end, route, &std::pair<Route, Cargo>::first);
@@ -51,14 +52,27 @@ int wavefronts_of(const Request& from, const Request& to) {
 
 }  // namespace
 
-Cost bypassing_copy_cost(const Request& global, const Request& shared) {
-  const int count = wavefronts_of(global, shared);
-  if (count * kSlots == static_cast<uint64_t>(std::popcount(global.active)))
+Cost bypassing_copy_cost(const Request& copy) {
+  const int count = wavefronts_of(copy, copy.address);
+  if (count * kSlots == static_cast<uint64_t>(std::popcount(copy.active)))
     return {count, count};  // all are full
   // Lanes on one bank cost time even where a scattered source has already cost a wavefront for each.
-  const int fewest = static_cast<int>(divide_up(std::popcount(global.active), kSlots));
-  const int without_conflicts = std::max(fewest, count - cost_of(shared).excess());
-  return {.count = count, .ideal = std::min({count, without_conflicts, wavefronts_of(global, global)})};
+  const int fewest = static_cast<int>(divide_up(std::popcount(copy.active), kSlots));
+  Request as_store = copy;
+  as_store.op = Op::store;
+  const int without_conflicts = std::max(fewest, count - cost_of(as_store).excess());
+  return {.count = count, .ideal = std::min({count, without_conflicts, wavefronts_of(copy, copy.source)})};
+}
+
+Cost bypassing_copy_sectors(const Request& copy) {
+  std::array<std::pair<uint64_t, uint64_t>, warp_size(Arch::nvidia)> parts;
+  auto* end = parts.begin();
+  for_each_lane(copy.active, [&](int lane) {
+    const std::pair part(copy.source[lane] / kLineBytes, copy.address[lane] / kSectorBytes);
+    if (std::find(parts.begin(), end, part) == end) *end++ = part;
+  });
+  const auto count = static_cast<int>(end - parts.begin());
+  return {.count = count, .ideal = std::min<int>(count, divide_up(std::popcount(copy.active), 2))};
 }
 
 }  // namespace gpumem::model

@@ -7,8 +7,12 @@
 
 namespace gpumem::model {
 
-// The wavefronts of copying 16 bytes a lane from `global` to `shared`, which have the same active lanes. The
-// ideal is what they would be if shared memory were laid out as the source is, and free of bank conflicts.
-Cost bypassing_copy_cost(const Request& global, const Request& shared);
+// Its wavefronts. The ideal is what they would be if shared memory were laid out as the source is, and free
+// of bank conflicts.
+Cost bypassing_copy_cost(const Request& copy);
+
+// Its global side, as the card counts it: a line is asked once for each 32 bytes of shared memory that it
+// fills.
+Cost bypassing_copy_sectors(const Request& copy);
 
 }  // namespace gpumem::model

@@ -3,10 +3,11 @@
 
 #include <fmt/format.h>
 
-#include "util/error.hpp"
-#include "util/units.hpp"
+#include "model/bypass.hpp"
 #include "model/lane_groups.hpp"
 #include "model/request.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::model {
 namespace {
@@ -56,7 +57,7 @@ int wavefronts_of(const Request& request, LaneMask lanes, unsigned slot_bytes, u
   return 1;
 }
 
-// Atomics on one address take turns too, so every lane counts.
+// For requests in which lanes on one address take turns too.
 int most_lanes_in_a_slot(const Request& request, LaneMask lanes, unsigned slot_bytes, unsigned slots) {
   std::array<uint8_t, kMaxLanes> depth{};
   for_each_lane(lanes, [&](int lane) { ++depth[request.address[lane] / slot_bytes % slots]; });
@@ -67,19 +68,20 @@ Cost shared_cost(const Request& request, Arch arch) {
   const LaneGroups groups = lane_groups_of(request, arch);
   const int slot_bytes = groups.slot_bytes(request.width);
   const int slots = groups.slots(request.width);
-  const bool is_atomic = request.op == Op::atomic || request.op == Op::compare_and_swap;
   const int passes = request.op == Op::compare_and_swap ? 2 : groups.instructions;
   Cost cost;
   for (const LaneMask group : groups.each()) {
     if ((group & request.active) == 0) continue;
     // A second instruction meets the same conflicts as the first, a few banks along.
-    cost.count += passes * (is_atomic ? most_lanes_in_a_slot : wavefronts_of)(request, group & request.active,
-                                                                              slot_bytes, slots);
+    cost.count += passes * (serves_lanes_apart(request.op) ? most_lanes_in_a_slot : wavefronts_of)(
+                               request, group & request.active, slot_bytes, slots);
     cost.ideal += passes;
   }
   // An empty group takes a cycle too. On NVIDIA that cycle hides behind other groups' conflicts.
   const int turns = groups.instructions * groups.count;
   cost.cycles = arch == Arch::nvidia ? std::max(cost.count, turns) : turns + cost.excess();
+  if (is_copy(request.op) && cost.cycles < 4)
+    ++cost.cycles;  // the read of L1 hides behind longer writes only
   return cost;
 }
 
@@ -117,18 +119,60 @@ Cost local_cost(const Request& request, LaneMask active) {
   return cost;
 }
 
+// Lanes on one address go to L2 one after another, each time with whatever else their sector still has.
+Cost global_atomic_cost(const Request& request, LaneMask active) {
+  Cost cost{.ideal = packed_sectors(distinct_units(request, active, request.width), request.width)};
+  while (active != 0) {
+    const uint64_t sector = request.address[std::countr_zero(active)] / kSectorBytes;
+    LaneMask in_sector = 0;
+    for_each_lane(active, [&](int lane) {
+      in_sector |= LaneMask{request.address[lane] / kSectorBytes == sector} << lane;
+    });
+    cost.count += most_lanes_in_a_slot(request, in_sector, request.width, kSectorBytes / request.width);
+    active &= ~in_sector;
+  }
+  return cost;
+}
+
+// The constant cache gives one word of one address every other cycle.
+Cost constant_cost(const Request& request, LaneMask active) {
+  const int words = std::max(1, request.width / kWordBytes);
+  const int reads = words * distinct_units(request, active, request.width);
+  return {.count = reads, .ideal = words, .cycles = 2 * reads};
+}
+
+// A fetch goes to L1 eight lanes at a time, or four if they are wide.
+Cost texture_cost(const Request& request, LaneMask active) {
+  const int size = request.width == kWidestLane ? 4 : 8;
+  Cost cost;
+  for (int first = 0; first < warp_size(Arch::nvidia); first += size) {
+    const LaneMask group = active & first_lanes(size) << first;
+    if (group == 0) continue;
+    const Cost part = global_cost(request, group);
+    cost.count += part.count, cost.ideal += part.ideal;
+  }
+  return cost;
+}
+
 }  // namespace
 
 Cost cost_of(const Request& request, Arch arch) {
   const LaneMask active = request.active & first_lanes(warp_size(arch));
   if (active == 0) return {};
+  if (arch == Arch::nvidia && bypasses_l1(request.op, request.width)) return bypassing_copy_cost(request);
   if (request.space == Space::shared) return shared_cost(request, arch);
   if (arch != Arch::nvidia) {
     throw InputError(
         fmt::format("the rule for {} memory on {} is not known: AMD's model covers shared memory",
                     name_of(request.space), name_of(arch)));
   }
-  return request.space == Space::global ? global_cost(request, active) : local_cost(request, active);
+  switch (request.space) {
+    case Space::local: return local_cost(request, active);
+    case Space::constant: return constant_cost(request, active);
+    case Space::texture: return texture_cost(request, active);
+    default:
+      return is_atomic(request.op) ? global_atomic_cost(request, active) : global_cost(request, active);
+  }
 }
 
 }  // namespace gpumem::model

@@ -71,7 +71,8 @@ constexpr std::array kLdsRules{
 
 LaneGroups amd_groups(const Request& request, Arch arch) {
   if (matrices_of(request.op) != 0) {
-    throw InputError(fmt::format("ldmatrix is an NVIDIA instruction: {} does not have it", name_of(arch)));
+    throw InputError(fmt::format("{:.8} is an NVIDIA instruction: {} does not have it", name_of(request.op),
+                                 name_of(arch)));
   }
   for (const LdsRule& rule : kLdsRules) {
     if (rule.arch == arch && rule.op == request.op && rule.width == request.width) return rule.groups;

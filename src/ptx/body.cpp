@@ -4,13 +4,15 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "util/error.hpp"
 #include "ptx/grammar.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::ptx {
 namespace {
 
 using Kind = Operand::Kind;
+
+constexpr size_t kLongestChain = 32;
 
 bool is_toolkit_header(std::string_view path) {
   constexpr std::array kMarks{"-linux/include/",
@@ -57,7 +59,7 @@ class BodyParser {
   }
 
  private:
-  using Place = std::array<uint64_t, 3>;  // file, line, column
+  using Location = std::array<uint64_t, 3>;  // file, line, column
 
   void parse_item() {
     if (lexer_.accept("{")) {
@@ -76,26 +78,45 @@ class BodyParser {
     }
   }
 
-  Place parse_place() { return {lexer_.integer(), lexer_.integer(INT32_MAX), lexer_.integer()}; }
+  Location parse_place() { return {lexer_.integer(), lexer_.integer(INT32_MAX), lexer_.integer()}; }
 
-  SourcePosition position_of(const Place& place) const {
-    const auto file = module_.files.find(place[0]);
-    return {file == module_.files.end() ? "" : std::string_view(file->second), static_cast<int>(place[1])};
+  Place place_of(const Location& location) const {
+    const auto file = module_.files.find(location[0]);
+    return {file == module_.files.end() ? "" : std::string_view(file->second), static_cast<int>(location[1])};
   }
 
-  // Code from a toolkit header belongs to the user's line that it was inlined at, however indirectly.
+  // Triton names the callers only in a comment, innermost first: // standard.py:291:36 @[ kernels.py:50:20 ]
+  SourcePosition callers_in(std::string_view comment) const {
+    SourcePosition callers;
+    for (size_t at = 0; (at = comment.find("@[ ", at)) != std::string_view::npos;) {
+      const std::string_view caller = comment.substr(at += 3);
+      Place place{caller.substr(0, caller.find(':'))};
+      std::from_chars(caller.begin() + std::min(place.path.size() + 1, caller.size()), caller.end(),
+                      place.line);
+      for (const auto& [number, path] : module_.files) {
+        if (("/" + path).ends_with("/" + std::string(place.path))) place.path = path;
+      }
+      callers.insert(callers.begin(), place);
+    }
+    return callers;
+  }
+
+  // nvcc names the nearest caller, whose own callers an earlier .loc has given.
   void parse_location() {
-    const Place place = parse_place();
-    SourcePosition position = position_of(place);
+    const std::string_view line = lexer_.rest_of_line();
+    const Location location = parse_place();
+    SourcePosition position = callers_in(line);
     if (lexer_.accept(",")) {
       lexer_.skip_to("inlined_at");
-      const Place caller = parse_place();
-      if (is_toolkit_header(position.path)) {
-        position = attributed_.try_emplace(caller, position_of(caller)).first->second;
-      }
+      const Location caller = parse_place();
+      position = positions_.try_emplace(caller, SourcePosition{place_of(caller)}).first->second;
     }
-    attributed_[place] = position;
-    if (position.line != 0) source_ = position;
+    const Place place = place_of(location);
+    if (position.empty() ||
+        (place.line != 0 && !is_toolkit_header(place.path) && position.size() < kLongestChain))
+      position.push_back(place);
+    positions_[location] = position;
+    if (position[0].line != 0) source_ = std::move(position);
   }
 
   void declare(const Variable& variable) {
@@ -147,7 +168,7 @@ class BodyParser {
 
   void parse_statement() {
     Statement statement{.line = lexer_.peek().line, .source = source_};
-    if (source_.path.empty()) statement.source.line = statement.line;
+    if (source_.empty() || source_[0].path.empty()) statement.source = {{"", statement.line}};
     if (lexer_.accept("@")) {
       const bool negated = lexer_.accept("!");
       statement.guard = {.negated = negated, .name = lexer_.expect(Token::Kind::name, "a predicate")};
@@ -198,7 +219,7 @@ class BodyParser {
   std::vector<Scope> scopes_{1};
   size_t scope_ = 0;
   std::vector<size_t> scope_of_statement_;
-  std::map<Place, SourcePosition> attributed_;
+  std::map<Location, SourcePosition> positions_;
   SourcePosition source_;
 };
 

@@ -25,7 +25,8 @@ Type type_of(const Statement& statement) { return statement.find(type_named).val
 
 const Operand* result_operand(const Statement& statement) {
   const bool has_none =
-      is_one_of(statement, {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep"}) ||
+      is_one_of(statement,
+                {"st", "red", "stmatrix", "cp", "prefetch", "brx", "nanosleep", "tensormap", "fence"}) ||
       (statement.opcode == "wmma" && statement.has("store")) ||
       (is_one_of(statement, {"bar", "barrier"}) && !statement.has("red")) ||
       (statement.opcode == "mbarrier" && !statement.has("arrive") && !statement.has("arrive_drop") &&
@@ -56,7 +57,8 @@ bool hides_call(const Statement& statement) {
 
 bool is_fence(const Statement& statement) {
   if (statement.opcode == "cp") return !statement.has("commit_group");
-  return is_one_of(statement, {"bar", "barrier", "mbarrier", "membar", "fence", "call"}) ||
+  return is_one_of(statement,
+                   {"bar", "barrier", "mbarrier", "membar", "fence", "call", "wgmma", "tensormap"}) ||
          hides_call(statement);
 }
 

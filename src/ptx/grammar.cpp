@@ -69,7 +69,7 @@ std::optional<Type> type_named(std::string_view name) {
 }
 
 std::optional<Space> space_named(std::string_view name) {
-  name = name.substr(0, name.find(':'));  // a block is a cluster of its own, so "shared::cluster" is "shared"
+  name = name.substr(0, name.find(':'));  // an address itself tells whose shared memory it is
   if (name == "global") return Space::global;
   if (name == "shared") return Space::shared;
   if (name == "local") return Space::local;

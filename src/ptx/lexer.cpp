@@ -88,6 +88,8 @@ Token Lexer::take() {
   return std::exchange(next_, token);
 }
 
+std::string_view Lexer::rest_of_line() const { return {next_.text.begin(), std::ranges::find(rest_, '\n')}; }
+
 bool Lexer::accept(std::string_view text) {
   if (!at(text)) return false;
   take();

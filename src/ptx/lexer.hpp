@@ -32,6 +32,7 @@ class Lexer {
   bool at(std::string_view text) const { return next_.text == text; }
 
   Token take();
+  std::string_view rest_of_line() const;  // from the next token on, with any comment
   bool accept(std::string_view text);
   void expect(std::string_view text);
   std::string_view expect(Token::Kind kind, std::string_view what);

@@ -77,12 +77,16 @@ void for_each_item(AnyOperand& operand, const Visit& visit) {
   for (auto& item : operand.items) for_each_item(item, visit);
 }
 
-struct SourcePosition {
+struct Place {
   std::string_view path;  // empty without line information: `line` is then a line of the PTX
   int line = 0;
 
-  auto operator<=>(const SourcePosition&) const = default;
+  auto operator<=>(const Place&) const = default;
 };
+
+// The line of the function itself, and then that of each call that was inlined there, but for the toolkit's
+// own.
+using SourcePosition = std::vector<Place>;
 
 struct Statement {
   std::string_view opcode;

@@ -6,12 +6,12 @@
 #include <charconv>
 #include <ranges>
 
+#include "report/keyed_table.hpp"
+#include "report/markup.hpp"
+#include "report/quantities.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
-#include "report/markup.hpp"
-#include "report/quantities.hpp"
-#include "report/result_tables.hpp"
 
 namespace gpumem::report {
 namespace {

@@ -9,6 +9,8 @@
 #include <map>
 #include <ranges>
 
+#include "report/keyed_table.hpp"
+#include "report/line_table.hpp"
 #include "util/text.hpp"
 
 namespace gpumem::report {
@@ -67,7 +69,8 @@ Cell plain_cell(const Row& row, const Metric& metric) {
   // A launch that counts its own cycles is only the means of measuring one request.
   const bool is_beside_the_point =
       row.figures["cycles"] && (metric.column == "time_us" || metric.column == "occupancy");
-  if (!figure || is_beside_the_point || (metric.group == Metric::Group::resources && figure->value == 0)) return {};
+  if (!figure || is_beside_the_point || (metric.group == Metric::Group::resources && figure->value == 0))
+    return {};
   return {formatted(figure->value, metric.unit)};
 }
 
@@ -106,32 +109,6 @@ void add_figures(std::vector<Figure>& figures, Metric::Group group, Rows rows) {
     }
   }
 }
-
-// A table whose lines begin with the parameters that vary, and the variant.
-class KeyedTable {
- public:
-  explicit KeyedTable(Rows rows) {
-    const Params constant = constant_params(rows);
-    for (const auto& [name, value] : rows.front().params) {
-      if (!constant.contains(name)) names_.push_back(name);
-    }
-    for (const std::string& name : names_) table.columns.push_back({name});
-    table.point_columns = names_.size();
-    table.columns.push_back({"variant"});
-  }
-
-  Table::Line& add_line(const Row& row) {
-    Table::Line& line = table.lines.emplace_back();
-    for (const std::string& name : names_) line.cells.push_back({row.params.at(name), Ink::cyan});
-    line.cells.push_back({row.variant});
-    return line;
-  }
-
-  Table table;
-
- private:
-  std::vector<std::string> names_;
-};
 
 bool is_counted(const Row& row) { return row.figures["global_load_sectors"].has_value(); }
 
@@ -172,42 +149,20 @@ Table step_table(Rows rows) {
   for (const Row& row : rows) {
     for (size_t i = 0; i < row.steps.size() && (row.has_figures() || is_counted(row)); ++i) {
       const StepRow& step = row.steps[i];
-      steps.push_back({.variant = row.variant, .params = row.params, .figures = step.figures, .estimated = row.estimated});
-      labels.push_back(step.timed ? Cell{step_label(row, i)} : Cell{step_label(row, i) + " (untimed)", Ink::dim});
+      steps.push_back({.variant = row.variant,
+                       .params = row.params,
+                       .figures = step.figures,
+                       .estimated = row.estimated});
+      labels.push_back(step.timed ? Cell{step_label(row, i)}
+                                  : Cell{step_label(row, i) + " (untimed)", Ink::dim});
     }
   }
   if (steps.empty()) return {};
   std::vector<Figure> figures{{{"step"}, [&](const Row& step) { return labels[&step - steps.data()]; }}};
-  add_figures(figures, std::ranges::any_of(steps, is_counted) ? Metric::Group::traffic : Metric::Group::resources, steps);
+  add_figures(figures,
+              std::ranges::any_of(steps, is_counted) ? Metric::Group::traffic : Metric::Group::resources,
+              steps);
   return figure_table(steps, figures, false, false);
-}
-
-// Unless every line is wanted, those that cost more than they need to, the worst few of each row.
-Table line_table(Rows rows, bool every_line) {
-  constexpr size_t kLinesShown = 3;
-  KeyedTable keyed(rows);
-  const bool with_steps = std::ranges::any_of(rows, [](const Row& row) { return !row.steps.empty(); });
-  if (with_steps) keyed.table.columns.push_back({"step"});
-  for (const char* title : {"line", "access"}) keyed.table.columns.push_back({title});
-  for (const char* title : {"requests", "actual", "ideal"}) keyed.table.columns.push_back({title, true});
-  for (const Row& row : rows) {
-    size_t shown = 0;
-    for (const LineTraffic& line : row.lines) {
-      const bool costly = line.actual > line.ideal;
-      if (!every_line && (!costly || shown++ >= kLinesShown)) continue;
-      std::vector<Cell>& cells = keyed.add_line(row).cells;
-      if (with_steps) cells.push_back({line.step ? fmt::to_string(*line.step + 1) : ""});
-      cells.insert(cells.end(),
-                   {{fmt::format("{}:{}", line.file.substr(line.file.rfind('/') + 1), line.line)},
-                    {line.space + " " + line.op},
-                    {fmt::to_string(line.requests)},
-                    {fmt::to_string(line.actual), costly ? Ink::red : Ink::plain},
-                    {fmt::to_string(line.ideal)}});
-      if (line.text.empty()) continue;
-      keyed.table.lines.push_back({.remark = {std::string(trim(line.text)), Ink::dim}});
-    }
-  }
-  return keyed.table;
 }
 
 bool is_timed(const Row& row) { return row.time_us.has_value(); }
@@ -226,7 +181,11 @@ std::vector<Table> tables_of_like_rows(Rows rows) {
   if (counts) {
     std::vector<Figure> figures;
     add_figures(figures, Metric::Group::traffic, rows);
-    if (tables.empty()) figures.push_back({{""}, marks});
+    if (tables.empty()) {
+      figures.push_back(
+          {{"regs", true}, [](const Row& row) { return plain_cell(row, *MetricId("registers")); }});
+      figures.push_back({{""}, marks});
+    }
     tables.push_back(figure_table(rows, figures, tables.empty(), true));
   }
   for (const Table& table : {step_table(rows), line_table(rows, false)}) {
@@ -250,15 +209,6 @@ std::vector<Rows> by_parameter_names(Rows rows) {
 }
 
 }  // namespace
-
-Params constant_params(Rows rows) {
-  Params constant = rows.front().params;
-  std::erase_if(constant, [&](const auto& pair) {
-    return std::ranges::any_of(rows,
-                               [&](const Row& row) { return row.params.at(pair.first) != pair.second; });
-  });
-  return constant;
-}
 
 std::vector<Table> tables_of(Rows rows) {
   std::vector<Table> tables;
@@ -285,8 +235,19 @@ std::vector<std::string> legend_of(Rows rows) {
   }
   if (std::ranges::any_of(rows, is_counted)) {
     legend.emplace_back(
-        "Counts are per launch: 32-byte sectors for global, local and L2, wavefronts for shared.");
+        "Counts are per launch: wavefronts for shared memory, cp.async and wgmma, and otherwise 32-byte "
+        "sectors.");
   }
+  const auto has = [&](MetricId metric) {
+    return std::ranges::any_of(rows, [&](const Row& row) { return row.figures[metric] > 0; });
+  };
+  if (has("atomic_contention"))
+    legend.emplace_back(
+        "on one line: the atomics' sectors that go to the busiest 128 bytes, and so wait for each other.");
+  if (has("constant_replays"))
+    legend.emplace_back(
+        "const replays: a constant load takes one for each word that its lanes read beyond the first "
+        "address.");
   if (std::ranges::any_of(rows, [](const Row& row) { return row.figures["dram_read_bytes"].has_value(); })) {
     legend.emplace_back(
         "DRAM rd and wr are MB in one launch; writes that are still in L2 at its end are not counted.");

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
 #include "report/table.hpp"
+#include "results/result.hpp"
 
 namespace gpumem::report {
 
@@ -17,9 +17,6 @@ std::vector<Table> tables_of(std::span<const Row> rows);
 
 // Every source line that a trace saw touch memory.
 std::vector<Table> source_tables_of(std::span<const Row> rows);
-
-// Of rows that all have the same parameters, those that have one value throughout.
-Params constant_params(std::span<const Row> rows);
 
 // What the marks and titles in the tables of these rows mean.
 std::vector<std::string> legend_of(std::span<const Row> rows);

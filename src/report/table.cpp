@@ -83,9 +83,10 @@ std::string to_text(const Table& table, const Style& style) {
   std::string point;
   for (Table::Line line : table.lines) {
     if (line.cells.empty()) {
-      text +=
-          style(line.remark.ink, fmt::format("      {:.{}}", printable(line.remark.text), kPageWidth - 6)) +
-          "\n";
+      constexpr size_t kLongestQuotation = 6 * kPageWidth;
+      text += style(
+          line.remark.ink,
+          wrap(fmt::format("{:.{}}", printable(line.remark.text), kLongestQuotation), kPageWidth, "      "));
       continue;
     }
     const std::string previous = std::exchange(point, point_of(table, line));

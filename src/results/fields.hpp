@@ -26,10 +26,14 @@ void fields(auto& io, Device& device) {
   io("toolkit", device.toolkit);
 }
 
+void fields(auto& io, SourcePlace& place) {
+  io("file", place.file);
+  io("line", place.line);
+  io("text", place.text);
+}
+
 void fields(auto& io, LineTraffic& line) {
-  io("file", line.file);
-  io("line", line.line);
-  io("text", line.text);
+  fields(io, static_cast<SourcePlace&>(line));
   io("space", line.space);
   io("op", line.op);
   io("requests", line.requests);
@@ -37,6 +41,7 @@ void fields(auto& io, LineTraffic& line) {
   io("ideal", line.ideal);
   io("worst_excess", line.worst_excess);
   io("step", line.step);
+  io("chain", line.chain);
 }
 
 void fields(auto& io, StepRow& step) {

@@ -31,6 +31,12 @@ const Program& LoadedModule::program(const std::string& kernel) {
   return programs_.at(symbol);
 }
 
+void LoadedModule::describe(const SourceLine& line, LineTraffic& traffic) {
+  for (const auto& [file, place] : line.chain) traffic.chain.push_back({file, place.line, source_.at(place)});
+  static_cast<SourcePlace&>(traffic) = traffic.chain[0];
+  if (traffic.chain.size() == 1) traffic.chain.clear();
+}
+
 Program LoadedModule::decode(const std::string& symbol) {
   const auto kernel = syntax_.functions.find(symbol);
   if (kernel == syntax_.functions.end() || !kernel->second.body)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "experiment/module.hpp"
+#include "results/traffic.hpp"
 #include "trace/decode/linkage.hpp"
 #include "trace/source_text.hpp"
 
@@ -16,7 +17,7 @@ class LoadedModule {
   LoadedModule(const Module& module, uint64_t memory_limit);
 
   const Program& program(const std::string& kernel);
-  std::string text_at(const SourceLine& line) { return source_.at(line.position); }
+  void describe(const SourceLine& line, LineTraffic& traffic);
 
  private:
   Program decode(const std::string& symbol);

@@ -14,8 +14,8 @@ class SourceText {
  public:
   explicit SourceText(const Module& module) : module_(module) {}
 
-  // Empty if the file or the line is not there.
-  std::string at(ptx::SourcePosition position);
+  // The statement that the line is a part of, on one line. Empty if the file or the line is not there.
+  std::string at(ptx::Place place);
 
  private:
   std::string contents_of(std::string_view path) const;

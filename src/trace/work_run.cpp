@@ -10,19 +10,11 @@ namespace {
 
 using Extent = Needs::Extent;
 
+constexpr uint64_t kMostThreadsOfSpotCheck = 16384;
+
 void initialise(const Segment& segment, const std::string& start) {
   std::memset(segment.host, 0, segment.region.bytes);
   start.copy(reinterpret_cast<char*>(segment.host), start.size());
-}
-
-const Descriptors& descriptors() {
-  // Buffers are aligned, so their addresses have room for a texture's channels.
-  static const Descriptors of_tracer{
-      [](Region region, uint32_t channels) { return region.address | channels; },
-      [](const TensorMap&, Address) -> std::string {
-        throw Unsupported("trace cannot run a kernel that takes a tensor map");
-      }};
-  return of_tracer;
 }
 
 Sample::Written nothing_final(Region buffer) {
@@ -55,6 +47,17 @@ Bindings WorkRun::place_buffers() {
     }
   }
   return bindings;
+}
+
+Descriptors WorkRun::descriptors() {
+  // Buffers are aligned, so their addresses have room for a texture's channels.
+  const auto texture = [](Region region, uint32_t channels) { return region.address | channels; };
+  const auto tensor_map = [this](const TensorMap& map, Address tensor) {
+    const TensorDescriptor descriptor = TensorDescriptor::of(map, tensor);
+    return map.by_address ? Argument::bytes_of(&maps_.emplace_back(descriptor))
+                          : Argument::bytes_of(descriptor);
+  };
+  return {texture, tensor_map};
 }
 
 Execution WorkRun::run() {
@@ -140,6 +143,14 @@ std::vector<Segment> WorkRun::segments_of(const gpumem::Step& step) const {
                         .is_watched = !is_repeat && (buffer == nullptr || !buffer->role.is_read_only()),
                         .pending = memory_.pending_in(bindings_[index])});
   }
+  for (const TensorDescriptor& map : maps_) {
+    const auto address = reinterpret_cast<Address>(&map);
+    segments.push_back({"a tensor map",
+                        Space::global,
+                        {address, sizeof map},
+                        reinterpret_cast<std::byte*>(address),
+                        !is_repeat});
+  }
   for (const auto& [host, variable] : variables_) {
     if (variable.is_set) segments.push_back(variable.segment);
   }
@@ -150,6 +161,7 @@ LaunchRun::Request WorkRun::request_for(const gpumem::Step& step) const {
   const size_t position = sample_.launches.size();
   const Launch& launch = *launches_[position];
   LaunchRun::Request request{needs_.extent, nullptr, needs_.counts && work_.is_timed(&step)};
+  request.may_use_all_cores = needs_.reset != nullptr;
 
   // Launches are paired with another sample's from the last back, since the last ones write the outputs.
   if (needs_.like != nullptr) {
@@ -158,7 +170,7 @@ LaunchRun::Request WorkRun::request_for(const gpumem::Step& step) const {
     const bool is_paired = others.size() == launches_.size() || from_end == 1;
     const Sample::Blocks* other = is_paired ? &others[others.size() - from_end] : nullptr;
     request.like = other != nullptr && !other->is_whole ? other : nullptr;
-    request.extent = other != nullptr && other->grid == launch.grid ? Extent::whole : Extent::usual;
+    request.extent = other != nullptr && other->grid == groups_of(launch) ? Extent::whole : Extent::usual;
   }
 
   // A later launch whose accesses follow the data needs all of them.
@@ -180,6 +192,9 @@ Traffic WorkRun::run_launch(const gpumem::Step& step, const Launch& launch) {
   sample_.follows_missing_data |= may_go_astray;
 
   const LaunchRun::Request request = request_for(step);
+  if (needs_.extent == Extent::spot_check && launch.cooperative &&
+      launch.grid.volume() * launch.block.volume() > kMostThreadsOfSpotCheck)
+    throw Unsupported("a cooperative launch cannot be sampled");
   LaunchRun run(options_, program, launch, segments_of(step), request);
   const bool is_left_out = may_go_astray && needs_.extent == Extent::spot_check;
   const bool has_ended = is_left_out || judge(run);
@@ -191,18 +206,17 @@ Traffic WorkRun::run_launch(const gpumem::Step& step, const Launch& launch) {
   }
   if (!has_ended) return {};
 
-  instructions_ += run.block.instructions;
+  instructions_ += run.grid.instructions;
   if (sample_.launches.emplace_back(run.blocks_that_ran()).is_whole && !is_stale) {
     coverage_.add_exact(step);
   } else {
-    coverage_.add_inexact(step, is_stale,
-                          [&](Region buffer) { return run.block.global_shadow.written_in(buffer); });
+    coverage_.add_inexact(step, is_stale, [&](Region buffer) { return run.grid.history.written_in(buffer); });
     for (const Storage& variable : program.variables) {
       if (std::ranges::count(launch.written_variables, variable.symbol) > 0)
         variables_.at(variable.segment.host).is_complete = false;
     }
   }
-  return request.counts ? run.block.tally.traffic(program, std::bind_front(&LoadedModule::text_at, &module))
+  return request.counts ? run.grid.tally.traffic(program, std::bind_front(&LoadedModule::describe, &module))
                         : Traffic();
 }
 
@@ -222,7 +236,7 @@ bool WorkRun::judge(LaunchRun& run) {
   }
 
   // A race or an undefined value is the likely cause of whatever followed it.
-  const Findings& findings = run.block.findings;
+  const Findings& findings = run.grid.findings;
   if (needs_.allows_races && execution_.allowed_race.empty()) execution_.allowed_race = findings.race();
   const std::string cause =
       findings.race().empty() || needs_.allows_races ? findings.undefined_value() : findings.race();

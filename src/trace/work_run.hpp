@@ -6,6 +6,7 @@
 #include "trace/coverage.hpp"
 #include "trace/launch_run.hpp"
 #include "trace/loaded_module.hpp"
+#include "trace/machine/tensor_descriptor.hpp"
 
 namespace gpumem::trace {
 
@@ -31,6 +32,7 @@ class WorkRun {
   };
 
   Bindings place_buffers();
+  Descriptors descriptors();
   Traffic run_step(const gpumem::Step& step);
   Traffic run_launch(const gpumem::Step& step, const Launch& launch);
   bool judge(LaunchRun& run);
@@ -46,6 +48,7 @@ class WorkRun {
   const Needs& needs_;
   const std::vector<const Launch*> launches_ = work_.launches();
   std::map<std::byte*, VariableState> variables_;
+  std::deque<TensorDescriptor> maps_;  // those that are passed by their address
   const Bindings& given_;
   const Bindings bindings_ = place_buffers();  // with each written variable in place of its buffer
   Coverage coverage_{bindings_, needs_.buffers};

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 #include <vector>
 
 namespace gpumem {
+
+// Those that this process may run on, as taskset or a container sets them.
+inline size_t core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
 
 // Calls work(0) to work(count - 1) on all cores. If one throws, no more are started and this throws too.
 template <class Work>
@@ -20,8 +27,7 @@ void for_each_in_parallel(size_t count, const Work& work) {
       throw;
     }
   };
-  std::vector<std::future<void>> threads(
-      std::min<size_t>(count, std::max(std::thread::hardware_concurrency(), 1U)));
+  std::vector<std::future<void>> threads(std::min(count, core_count()));
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, take_turns);
   for (std::future<void>& thread : threads) thread.get();
 }

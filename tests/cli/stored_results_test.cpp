@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "support/program.hpp"
 #include "util/files.hpp"
 #include "util/units.hpp"
-#include "support/program.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -26,6 +26,15 @@ TEST(StoredResults, CompareFindsTheCsvEqualToTheJson) {
   const Outcome outcome = gpumem({"compare", stored("run.csv"), stored("run.json"), "--threshold", "0"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, ::testing::HasSubstr("35 same"));
+}
+
+TEST(StoredResults, ATraceThatCountedTexturesAsLoadsIsStillTheSame) {
+  const Scratch folder;
+  const Outcome outcome = shell(
+      folder, "gpumem trace --suite adjacent --variant texture --json new.json >&2 && gpumem compare '" +
+                  stored("texture-trace.csv") + "' new.json");
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("[0-9] same\\."));
 }
 
 }  // namespace

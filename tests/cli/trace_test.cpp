@@ -33,7 +33,7 @@ Report trace_ptx(const std::string& variants, const std::string& more = R"("grid
 TEST(Trace, GivesTheCountsOfTheHardware) {
   const Report report = trace_own("right.json");
   expect_all_ok(report);
-  expect_hardware_counts(report);
+  EXPECT_EQ(expect_hardware_counts(report, "own"), report.rows.size());
   const LineTraffic& worst = report.row("staged").lines.at(0);
   EXPECT_EQ(worst.file, "staged_copy.cu");
   EXPECT_THAT(worst.text, HasSubstr("[threadIdx.x][threadIdx.y]"));
@@ -46,7 +46,8 @@ TEST(Trace, FindsMistakesAndTheirLines) {
   EXPECT_EQ(report.row("right").status, Status::ok);
   for (const auto& [variant, cause] :
        {std::pair{"diagonal_only", "out\\[16\\] was not written"},
-        {"no_barrier", "mistakes.cu:6: thread .0,2,0. .* thread .2,0,0. read at mistakes.cu:8 .* a race"},
+        {"no_barrier",
+         "mistakes.cu:6: thread .0,2,0. .* thread .2,0,0. read at .*:20 > mistakes.cu:8 .* a race"},
         {"one_past_the_end", "mistakes.cu:25: .* out of bounds"}}) {
     EXPECT_EQ(report.row(variant).status, Status::wrong);
     EXPECT_THAT(report.row(variant).note, ContainsRegex(cause));
@@ -188,8 +189,9 @@ TEST(Trace, NoOutputHasATimeOrABandwidth) {
   const std::vector<std::string> selection{"trace", "--suite", "copy",    "--suite",
                                            "banks", "--set",   "stride=2"};
   for (const Row& row : results_of(selection).rows) {
-    EXPECT_FALSE(row.time_us || row.figures["gb_per_s"] || row.figures["percent_of_pin"] || row.speedup || row.figures["cycles"] ||
-                 row.figures["bytes_per_cycle"] || row.figures["latency_ns"] || !row.samples_us.empty())
+    EXPECT_FALSE(row.time_us || row.figures["gb_per_s"] || row.figures["percent_of_pin"] || row.speedup ||
+                 row.figures["cycles"] || row.figures["bytes_per_cycle"] || row.figures["latency_ns"] ||
+                 !row.samples_us.empty())
         << row.variant;
   }
   for (const std::string format : {"", "--markdown", "--html"}) {

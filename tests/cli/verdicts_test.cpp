@@ -37,7 +37,10 @@ TEST(Verdicts, OfWhatOnlyTheCardsOwnRulesDecide) {
   EXPECT_THAT(report.row("buggy_unguarded").note, HasSubstr("outside its mask"));
   EXPECT_THAT(report.row("invalid_registers").note, HasSubstr("registers allow"));
   EXPECT_THAT(report.row("right_waived").note, HasSubstr("allow_races lets this pass"));
-  EXPECT_THAT(report.row("any_cluster_barrier").note, HasSubstr("does not cover barrier.cluster"));
+}
+
+TEST(Verdicts, OfLaunchAttributesAndTensorMaps) {
+  for (const char* name : {"hopper", "attributes"}) expect_named_outcomes("trace", name);
 }
 
 TEST(Verdicts, ARowsTroubleIsItsOwn) {

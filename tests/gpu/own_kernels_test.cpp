@@ -41,7 +41,7 @@ TEST_F(OwnKernels, CountersGiveTheKnownCounts) {
   expect_all_ok(report);
   if (!is_hopper || report.err.find("no counters") != std::string::npos)
     GTEST_SKIP() << "needs Hopper's counters. " << report.err;
-  expect_hardware_counts(report);
+  EXPECT_EQ(expect_hardware_counts(report, "own"), report.rows.size());
 }
 
 }  // namespace

@@ -32,6 +32,8 @@ TEST_F(Verdicts, OfStepsAndLaunchAttributes) {
   EXPECT_THAT(planes.pci_address, ::testing::ContainsRegex(":..:..[.]"));
 }
 
+TEST_F(Verdicts, OfTritonKernels) { expect_named_outcomes("run", "triton/triton"); }
+
 TEST_F(Verdicts, CountersAddUpTheTimedStepsAlone) {
   const Report report = expect_named_outcomes("run", "steps", {"--counters"});
   if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;

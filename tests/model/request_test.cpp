@@ -5,12 +5,12 @@
 #include <random>
 #include <set>
 
-#include "util/expression.hpp"
-#include "util/text.hpp"
 #include "model/bypass.hpp"
 #include "model/lane_groups.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
+#include "util/expression.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 namespace {
@@ -55,11 +55,12 @@ TEST(Cost, MatchesEveryRequestMeasuredOnAnH100) {
 TEST(Cost, MatchesTheAtomicsAndCopiesThroughL1MeasuredOnAnH100) {
   const std::map<std::string, Op> ops{{"add", Op::atomic},      {"max", Op::atomic},
                                       {"exch", Op::atomic},     {"cas", Op::compare_and_swap},
-                                      {"increment", Op::store}, {"cp.async.ca", Op::store}};
+                                      {"increment", Op::store}, {"cp.async.ca", Op::cp_async_ca}};
   const auto rows = measured("h100-atomics-and-copies.csv");
   for (const std::vector<std::string>& cell : rows) {
-    EXPECT_EQ(cost_of(request_at(cell[2], ops.at(cell[0]), parse_width(cell[1]))).count, std::stoi(cell[3]))
-        << join(cell, ",");
+    Request request = request_at(cell[2], Op::store, parse_width(cell[1]));
+    request.op = ops.at(cell[0]);
+    EXPECT_EQ(cost_of(request).count, std::stoi(cell[3])) << join(cell, ",");
   }
   EXPECT_EQ(rows.size(), 195U);
 }
@@ -68,13 +69,41 @@ TEST(Cost, MatchesTheCopiesPastL1MeasuredOnHopper) {
   const auto rows = measured("hopper-bypassing-copies.csv");
   int exact = 0;
   for (const std::vector<std::string>& cell : rows) {
-    const Cost predicted = bypassing_copy_cost(request_at(cell[1], Op::load, 16, Space::global),
-                                               request_at(cell[2], Op::store, 16));
+    Request copy = request_at(cell[2], Op::cp_async, 16);
+    std::copy_n(request_at(cell[1], Op::load, 16, Space::global).address.begin(), 32, copy.source.begin());
+    const Cost predicted = cost_of(copy);
     EXPECT_NEAR(predicted.count, std::stoi(cell[3]), 1) << join(cell, ",");
     exact += predicted.count == std::stoi(cell[3]);
   }
   EXPECT_EQ(rows.size(), 230U);
   EXPECT_GE(exact, 227);  // the others are scattered, and read some sources several times
+}
+
+TEST(Cost, MatchesTheGlobalAtomicsTexturesAndCopiesMeasuredOnAnH200) {
+  std::map<std::string, int> rows, exact;
+  for (const std::vector<std::string>& cell : measured("h200-requests.csv")) {
+    const Op op = parse_op(cell[1]);
+    Request request =
+        request_at(cell[3], op, parse_width(cell[2]), is_copy(op) ? Space::shared : parse_space(cell[0]));
+    if (op == Op::cp_async)
+      std::copy_n(request_at(cell[4], Op::load, 16, Space::global).address.begin(), 32,
+                  request.source.begin());
+    const int count = (op == Op::cp_async ? bypassing_copy_sectors(request) : cost_of(request)).count;
+    // The card sometimes sends the lanes of scattered atomics that share a sector apart.
+    EXPECT_NEAR(count, std::stoi(cell[5]), op == Op::atomic ? 3 : 0) << join(cell, ",");
+    ++rows[cell[1]];
+    exact[cell[1]] += count == std::stoi(cell[5]);
+  }
+  EXPECT_EQ(rows, (std::map<std::string, int>{
+                      {"atomic", 130}, {"cp.async", 86}, {"cp.async.ca", 12}, {"load", 30}}));
+  EXPECT_GE(exact["atomic"], 117);
+}
+
+TEST(Cost, OfConstantsIsTwoCyclesForEachWordOfEachAddress) {
+  EXPECT_EQ(cost_in(Space::constant, "8").cycles, 2);
+  EXPECT_EQ(cost_in(Space::constant, "8").excess(), 0);
+  EXPECT_EQ(cost_in(Space::constant, "lane % 4 * 4").cycles, 8);
+  EXPECT_EQ(cost_in(Space::constant, "lane * 16", 16).cycles, 256);
 }
 
 TEST(Cost, MatchesTheConflictCountersOfAnMi300x) {

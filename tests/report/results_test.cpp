@@ -88,7 +88,7 @@ TEST(ResultCsv, HasTheKeyAndLeavesWhatDoesNotApplyEmpty) {
                             "suite,variant,params,status,note,time_us,time_low_us,time_high_us,gb_per_s,"));
   EXPECT_THAT(lines[4], ::testing::StartsWith(
                             "transpose,tuned,dtype=f32 shape=16383x16385,ok,,200.0,199.8,200.2,2500.0,"));
-  EXPECT_THAT(lines[4], ::testing::EndsWith(",Card,GPU-1,node,1,cold,method,true,0,,,"));
+  EXPECT_THAT(lines[4], ::testing::ContainsRegex(",Card,GPU-1,node,1,cold,method,true,0,+$"));
   EXPECT_THAT(lines[6], HasSubstr(R"(wrong,"out[3] is 1, expected 2",,,,,)"));
 }
 

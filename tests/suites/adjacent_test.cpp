@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "util/error.hpp"
 #include "hierarchy/routes.hpp"
 #include "support/catalog.hpp"
 #include "support/planning.hpp"
 #include "support/results.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -58,12 +58,16 @@ TEST(Adjacent, NarrowLoadsReadWhatAWarpsWideLoadsDo) {
   EXPECT_EQ(warp_sums("plain_4"), warp_sums("plain_16"));
 }
 
-TEST(Adjacent, StagingLoadsEachElementOnceAndATextureAsksForWhatPlainLoadsDo) {
+TEST(Adjacent, StagingLoadsEachElementOnceAndTexturesCountApart) {
   const Report report = results_of({"trace", "--suite", "adjacent", "--set", "pattern=window", "--set",
                                     "from=dram", "--set", "size=4KiB", "--set", "radius=32"});
-  const auto sectors = [&](const char* variant) { return report.row(variant).figures["global_load_sectors"]; };
+  const auto sectors = [&](const char* variant) {
+    return report.row(variant).figures["global_load_sectors"];
+  };
   EXPECT_EQ(sectors("plain"), 32U * (5 * 4 + 28 * 5));  // of a warp's 33 requests, 5 start on a sector
-  EXPECT_EQ(sectors("texture"), sectors("plain"));
+  EXPECT_EQ(sectors("texture"), 0);
+  EXPECT_EQ(report.row("texture").figures["texture_sectors"],
+            32U * (5 * 4 + 28 * 8));  // each 8 lanes pay for their own
   EXPECT_EQ(sectors("shared"), 4U * (256 + 32) / 8);
   EXPECT_EQ(sectors("warp_shared"), 32U * (32 + 32) / 8);
   EXPECT_EQ(sectors("shuffle"), sectors("warp_shared"));

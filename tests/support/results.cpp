@@ -4,10 +4,11 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "util/files.hpp"
+#include "results/result_file.hpp"
 #include "results/result_json.hpp"
-#include "util/units.hpp"
 #include "support/program.hpp"
+#include "util/files.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 
@@ -41,21 +42,23 @@ void expect_all_ok(const Report& report) {
   }
 }
 
-std::string counts_csv(const Report& report) {
-  std::string csv;
-  for (const Row& row : report.rows) {
-    csv += row.suite + "," + row.variant;
+size_t expect_hardware_counts(const Report& report, const std::string& folder) {
+  const std::vector<Row> counted =
+      parse_result_file(read_file(source_path("tests/data/" + folder + "/h100-counts.csv"), kMiB),
+                        [](std::string_view) { return true; })
+          .results.rows;
+  for (const Row& card : counted) {
+    const auto row = std::ranges::find_if(report.rows, [&](const Row& each) {
+      return each.suite == card.suite && each.variant == card.variant && each.params == card.params;
+    });
+    const std::string name = card.suite + " " + card.variant + " " + format_params(card.params);
+    EXPECT_NE(row, report.rows.end()) << name;
     for (const Metric& metric : metrics_in(Metric::Group::traffic)) {
-      if (metric.gate_rank == MetricId("local_sectors")->gate_rank) csv += fmt::format(",{:.0f}", row.figures[metric].value());
+      if (row == report.rows.end() || !card.figures[metric]) continue;
+      EXPECT_EQ(row->figures[metric], card.figures[metric]) << name << " " << metric.column;
     }
-    csv += "\n";
   }
-  return csv;
-}
-
-void expect_hardware_counts(const Report& report) {
-  const std::string expected = read_file(source_path("tests/data/own/h100-counts.csv"), kMiB);
-  EXPECT_EQ(counts_csv(report), expected.substr(expected.find('\n') + 1));
+  return counted.size();
 }
 
 }  // namespace gpumem::testing

@@ -26,10 +26,8 @@ Report results_of(std::vector<std::string> arguments, const std::vector<std::str
 // Expects exit status 0, some rows, and each of them ok.
 void expect_all_ok(const Report& report);
 
-// A line for each row: its suite, its variant and its five counts.
-std::string counts_csv(const Report& report);
-
-// Expects the counts of tests/data/own/h100-counts.csv, which an H100's counters gave for right.json.
-void expect_hardware_counts(const Report& report);
+// Expects the counts of tests/data/FOLDER/h100-counts.csv, which an H100's counters gave, and says how many
+// rows it has.
+size_t expect_hardware_counts(const Report& report, const std::string& folder);
 
 }  // namespace gpumem::testing

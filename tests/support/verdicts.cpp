@@ -23,8 +23,10 @@ bool has_its_outcome(const Row& row, bool traced) {
 
 Report expect_named_outcomes(const std::string& command, const std::string& name,
                              const std::vector<std::string>& options) {
-  std::vector<std::string> arguments{command, "--config",
-                                     source_path("tests/data/verdicts/" + name + ".json")};
+  std::vector<std::string> arguments{
+      command, "--config",
+      source_path("tests/data/" + std::string(name.find('/') == std::string::npos ? "verdicts/" : "") + name +
+                  ".json")};
   arguments.insert(arguments.end(), options.begin(), options.end());
   Report report = results_of(arguments);
   EXPECT_FALSE(report.rows.empty()) << report.err;

@@ -15,6 +15,7 @@
 namespace gpumem::testing {
 
 // Gives the results of `gpumem COMMAND` on tests/data/verdicts/NAME.json, having checked every row's outcome.
+// A NAME with a slash is relative to tests/data.
 Report expect_named_outcomes(const std::string& command, const std::string& name,
                              const std::vector<std::string>& options = {});
 

@@ -30,9 +30,12 @@ TEST_F(TraceCounts, TheWorstLineComesFirstAndIsTheUsers) {
   EXPECT_EQ(traffic.counts["global_store_sectors"], 3U * 4);
   EXPECT_EQ(traffic.counts["local_sectors"], 0U);
   ASSERT_EQ(traffic.lines.size(), 2U);
-  EXPECT_THAT(traffic.lines[0],
-              testing::FieldsAre("counts.cu", 4, "const float value = __ldg(&in[threadIdx.x * stride]);",
-                                 "global", "load", 3, 3 * 16, 3 * 4, 12, std::nullopt));
+  const LineTraffic& worst = traffic.lines[0];
+  EXPECT_EQ(worst.name(), "counts.cu:4");
+  EXPECT_EQ(worst.text, "const float value = __ldg(&in[threadIdx.x * stride]);");
+  EXPECT_THAT(std::tie(worst.space, worst.op, worst.requests, worst.actual, worst.ideal, worst.worst_excess),
+              testing::FieldsAre("global", "load", 3, 3 * 16, 3 * 4, 12));
+  EXPECT_TRUE(worst.chain.empty());
 }
 
 TEST_F(TraceCounts, BankConflicts) {

@@ -19,12 +19,14 @@ struct TraceRefusals : TraceTest {
 };
 
 TEST_F(TraceRefusals, WhatIsNotCoveredIsNamedWithItsLine) {
-  expect_unsupported([&] { run_ptx("wgmma.fence.sync.aligned;"); },
-                     "does not cover wgmma.fence.sync.aligned at k.ptx:6");
+  expect_unsupported([&] { run_ptx("tcgen05.fence::before_thread_sync;"); },
+                     "at k.ptx:6 (Blackwell's tensor memory); trace its code for Hopper, with --sm 90");
   expect_unsupported([&] { run_ptx("prmt.b32.f4e %t, %t, %t, %t;"); }, "prmt.b32.f4e");
   expect_unsupported([&] { run_ptx("add.u32 %t, %t, %t, %t;"); }, "add.u32");
-  expect_unsupported([&] { run_ptx("mov.u32 %t, %clusterid.x;"); }, "%clusterid.x");
-  expect_unsupported([&] { run_ptx("call malloc;"); }, "call malloc");
+  expect_unsupported([&] { run_ptx("mov.u32 %t, %pm0;"); },
+                     "(performance counters); gpumem run --counters verifies");
+  expect_unsupported([&] { run_ptx("call malloc;"); },
+                     "call malloc at k.ptx:6 (the device's heap); give the kernel a scratch buffer");
 }
 
 TEST_F(TraceRefusals, WorkThatCannotRunHere) {

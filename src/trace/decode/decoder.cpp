@@ -4,25 +4,17 @@
 
 #include <filesystem>
 
-#include "util/error.hpp"
-#include "util/text.hpp"
 #include "ptx/effects.hpp"
+#include "trace/decode/uncovered.hpp"
 #include "trace/machine/warp.hpp"
 #include "trace/ops/opcodes.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::trace {
 namespace {
 
 using Kind = ptx::Operand::Kind;
-
-std::string spelling_of(const ptx::Statement& statement) {
-  std::string text(statement.opcode);
-  for (const std::string_view modifier : statement.modifiers) text.append(".").append(modifier);
-  for (const ptx::Operand& operand : statement.operands) {
-    if (operand.kind == Kind::name || operand.kind == Kind::function) text.append(" ").append(operand.name);
-  }
-  return text;
-}
 
 DataFlow::Rule flow_rule(const ptx::Statement& statement) {
   using enum DataFlow::Rule;
@@ -32,7 +24,7 @@ DataFlow::Rule flow_rule(const ptx::Statement& statement) {
   if (statement.opcode == "mul" && statement.has("lo") && !statement.has("s64") && !statement.has("u64"))
     return conjunction;
   if (statement.opcode == "or" && statement.has("pred")) return disjunction;
-  if (is_one_of(statement, {"mma", "movmatrix"}) || statement.has("mma")) return own;
+  if (is_one_of(statement, {"mma", "wgmma", "movmatrix"}) || statement.has("mma")) return own;
   const bool reaches_out = is_one_of(statement, {"ld", "ldu", "ldmatrix", "atom", "bar", "barrier", "vote",
                                                  "match", "redux", "wmma", "tex", "bra", "call"});
   return reaches_out || result_operand(statement) == nullptr ? decisive : mixture;
@@ -88,9 +80,9 @@ void Decoder::decode(const ptx::Statement& statement) {
   } catch (const NotCovered&) {
     program_.is_covered = false;
     program_.steps.resize(first_step);
-    emit(
-        [reason = fmt::format("trace does not cover {} at {}", spelling_of(statement),
-                              program_.lines[next_step_.line].name())](Warp&) { throw Unsupported(reason); });
+    emit([reason = why_not_covered(statement, program_.lines[next_step_.line])](Warp&) {
+      throw Unsupported(reason);
+    });
   }
   if (next_step_.starts_instruction) emit([](Warp&) {});
 }
@@ -132,12 +124,17 @@ bool Decoder::only_tests(const ptx::Statement& statement) const {
          uses_[statement.operands[0].index].is_only_compared;
 }
 
-LineId Decoder::line_of(ptx::SourcePosition position, bool is_test) {
+LineId Decoder::line_of(const ptx::SourcePosition& position, bool is_test) {
   if (const auto known = lines_.find({position, is_test}); known != lines_.end()) return known->second;
   const LineId counted_at = is_test ? line_of(position, false) : program_.lines.size();
   if (program_.lines.size() > UINT16_MAX) throw Unsupported("it has too many source lines to trace");
-  const std::filesystem::path path = position.path.empty() ? module_name_ : position.path;
-  program_.lines.push_back({printable(path.filename().string()), position, is_test, counted_at});
+  SourceLine& line = program_.lines.emplace_back(SourceLine{.is_test = is_test, .counted_at = counted_at});
+  for (const ptx::Place& place : position) {
+    const std::filesystem::path path = place.path.empty() ? module_name_ : place.path;
+    line.chain.push_back({printable(path.filename().string()), place});
+  }
+  if (position.empty())
+    line.chain.push_back({printable(std::filesystem::path(module_name_).filename().string())});
   return lines_[{position, is_test}] = program_.lines.size() - 1;
 }
 
@@ -164,11 +161,17 @@ void Decoder::ignore(std::initializer_list<std::string_view> modifiers) {
   }
 }
 
+std::string_view Decoder::take_first(const std::function<bool(std::string_view)>& fits) {
+  const auto found = std::ranges::find_if(modifiers_, fits);
+  if (found == modifiers_.end()) throw NotCovered{};
+  const std::string_view modifier = *found;
+  modifiers_.erase(found);
+  return modifier;
+}
+
 Type Decoder::take_type() {
-  for (const std::string_view modifier : modifiers_) {
-    if (const std::optional<Type> type = ptx::type_named(modifier); type && take(modifier)) return *type;
-  }
-  throw NotCovered{};
+  return *ptx::type_named(
+      take_first([](std::string_view modifier) { return ptx::type_named(modifier).has_value(); }));
 }
 
 Space Decoder::take_space() {
@@ -232,8 +235,7 @@ uint32_t Decoder::label(const ptx::Operand& operand) const {
   return first_label_ + operand.index;
 }
 
-Access Decoder::access(size_t i, Space space, uint64_t bytes, bool writes) {
-  const ptx::Operand& address = operand(i);
+Access Decoder::access(const ptx::Operand& address, Space space, uint64_t bytes, bool writes) {
   Access access{.space = space, .bytes = bytes, .alignment = bytes, .writes = writes};
   if (address.kind == Kind::reg) {
     access.base = routine_->first_register + address.index;
@@ -242,8 +244,26 @@ Access Decoder::access(size_t i, Space space, uint64_t bytes, bool writes) {
     access.base = source(address);
     if (space == Space::generic && address.variable != nullptr) access.space = *address.variable->space;
   }
+  if (access.space == Space::constant && !is_wide(access.base))
+    access.base = widen_constant_address(access.base);
   access.wide_base = is_wide(access.base) && access.space != Space::shared;
   return access;
+}
+
+// A constant's address fits 32 bits on a card. Here it is a host pointer, whose upper half its variable has.
+Reg Decoder::widen_constant_address(Reg low_half) {
+  const auto if_inside = [](Address so_far, uint32_t low, Address start, uint32_t bytes) {
+    const uint32_t offset = low - static_cast<uint32_t>(start);
+    return offset <= bytes ? start + offset : so_far;
+  };
+  Reg address = compute(lanewise<uint32_t>([](uint32_t low) { return Address{low}; }), {low_half});
+  for (const Storage& variable : program_.variables) {
+    const auto [start, bytes] = variable.segment.region;
+    if (variable.segment.space == Space::constant)
+      address = compute(lanewise<Address, uint32_t, Address, uint32_t>(if_inside),
+                        {address, low_half, constant(start), constant(bytes)});
+  }
+  return address;
 }
 
 const Requests* Decoder::planned_requests() const {

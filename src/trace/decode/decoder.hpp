@@ -28,7 +28,8 @@ class Decoder {
 
   bool has(std::string_view modifier) const { return statement_->has(modifier); }  // taken or not
   bool take(std::string_view modifier);
-  std::string_view take_any(std::initializer_list<std::string_view> modifiers);  // empty if none is there
+  std::string_view take_any(std::initializer_list<std::string_view> modifiers);    // empty if none is there
+  std::string_view take_first(const std::function<bool(std::string_view)>& fits);  // throws NotCovered
   void ignore(std::initializer_list<std::string_view> modifiers);
   Type take_type();
   Space take_space();
@@ -51,7 +52,10 @@ class Decoder {
   std::vector<Reg> results(size_t i = 0);
   uint64_t literal(size_t i);
   uint32_t label(const ptx::Operand& operand) const;
-  Access access(size_t i, Space space, uint64_t bytes, bool writes);
+  Access access(size_t i, Space space, uint64_t bytes, bool writes) {
+    return access(operand(i), space, bytes, writes);
+  }
+  Access access(const ptx::Operand& address, Space space, uint64_t bytes, bool writes);
   std::optional<Symbol> symbol(const ptx::Operand& operand) const { return linkage_.find(operand); }
   bool is_wide(Reg reg) const { return types_[reg].bytes() == 8; }
   bool is_predicate(Reg reg) const { return types_[reg].predicate; }
@@ -62,6 +66,12 @@ class Decoder {
   ptx::Taint::Marks variation_of(size_t i) { return variation_->of(operand(i)); }
   void note_atomic() { program_.has_atomics = true; }
   void note_fence() { program_.has_fences = true; }
+  void note_signal(Space space) {
+    program_.signals_in_global_memory |= space == Space::global || space == Space::generic;
+  }
+  void note_other_blocks() { program_.reaches_other_blocks = true; }
+  void note_grid_barrier() { program_.uses_grid_barrier = true; }
+  void note_wgmma() { program_.lines[line()].has_wgmma = true; }
 
   Reg constant(uint64_t value);
   Reg preset(std::string_view name, std::function<uint64_t(const Warp&, int lane)> value);
@@ -81,8 +91,9 @@ class Decoder {
   DataFlow data_flow();
   Reg result(const ptx::Operand& operand);
   Reg new_register(Type type = {DType::u64});
+  Reg widen_constant_address(Reg low_half);
   bool only_tests(const ptx::Statement& statement) const;
-  LineId line_of(ptx::SourcePosition position, bool is_test);
+  LineId line_of(const ptx::SourcePosition& position, bool is_test);
 
   const Linkage& linkage_;
   Program& program_;

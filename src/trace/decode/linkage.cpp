@@ -127,13 +127,14 @@ void Linkage::lay_out_shared() {
   for (const LinkedFunction& function : functions_) collect(function.body.variables);
   collect(module_.variables);
 
-  const bool as_on_card = std::ranges::any_of(functions_, inspects_shared_addresses);
+  const bool as_on_card = used.size() + 2 > (1 << kRankShift) / kSharedWindow ||
+                          std::ranges::any_of(functions_, inspects_shared_addresses);
   program_.shared_start = as_on_card ? kSharedStartOnCard : 0;
   uint64_t end = 0;
   const auto place = [&](std::string name, uint64_t alignment, uint64_t bytes) {
     const uint64_t offset = round_up(end, alignment);
     end = offset + bytes;
-    if (end > kSharedWindow / 2 || program_.shared.size() >= 4 * kGiB / kSharedWindow - 1) {
+    if (end > kSharedWindow / 2) {
       throw Unsupported("it needs more shared memory than a block can have");
     }
     const Address address =

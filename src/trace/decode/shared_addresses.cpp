@@ -14,7 +14,8 @@ constexpr Marks kShared = 1;
 constexpr Marks kGeneric = 2;  // whose low 32 bits are the shared address
 
 bool accesses_memory(const Statement& statement) {
-  return is_one_of(statement, {"ld", "st", "ldmatrix", "stmatrix", "atom", "red", "wmma", "mbarrier", "cp"});
+  return is_one_of(
+      statement, {"ld", "st", "ldmatrix", "stmatrix", "atom", "red", "wmma", "mbarrier", "cp", "tensormap"});
 }
 
 bool is_literal_within(const Operand& operand, uint64_t bits) {
@@ -28,7 +29,8 @@ bool tests_alignment(const Statement& statement) {
 Marks marks_of_result(const Statement& statement, Marks inputs, size_t /*item*/) {
   if (statement.opcode == "cvta" && statement.find(ptx::space_named) == Space::shared)
     return statement.has("to") ? kShared : kGeneric;
-  if (accesses_memory(statement) || is_one_of(statement, {"setp", "isspacep"}) || tests_alignment(statement))
+  if (accesses_memory(statement) || is_one_of(statement, {"setp", "isspacep", "getctarank"}) ||
+      tests_alignment(statement))
     return 0;
   const bool narrows = statement.opcode == "cvt" && type_of(statement).bytes() < 8;
   return narrows && inputs != 0 ? kShared : inputs;
@@ -50,7 +52,8 @@ bool inspects(const Statement& statement, const ptx::Taint& addresses) {
         mask.kind == Operand::Kind::integer && static_cast<uint32_t>(~mask.value) < kSharedWindow;
     return !only_aligns && !tests_alignment(statement);
   }
-  return !accesses_memory(statement) && !is_one_of(statement, {"add", "sub", "xor", "or", "selp", "cvta"});
+  return !accesses_memory(statement) &&
+         !is_one_of(statement, {"add", "sub", "xor", "or", "selp", "cvta", "mapa", "getctarank"});
 }
 
 }  // namespace

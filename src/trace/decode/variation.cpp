@@ -8,9 +8,11 @@ ptx::Taint variation_in(const LinkedFunction& function, bool is_kernel) {
   using Marks = ptx::Taint::Marks;
   const auto seed = [](const ptx::Operand& operand) -> Marks {
     const std::string_view name = operand.name;
-    if (operand.kind != ptx::Operand::Kind::name || !name.starts_with('%') || name.starts_with("%n"))
+    if (operand.kind != ptx::Operand::Kind::name || !name.starts_with('%') || name.starts_with("%n") ||
+        name.starts_with("%envreg"))
       return 0;
-    return name.starts_with("%ctaid") || name == "%smid" ? kVariesByBlock : kVariesByLane;
+    return name.starts_with("%ctaid") || name.starts_with("%cluster") || name == "%smid" ? kVariesByBlock
+                                                                                         : kVariesByLane;
   };
   // Any other parameter is one that a call passes or returns.
   const auto loads_argument = [&](const ptx::Statement& statement) {
@@ -23,7 +25,7 @@ ptx::Taint variation_in(const LinkedFunction& function, bool is_kernel) {
     const bool is_private =
         may_read(statement, Space::local) || (statement.has("param") && !loads_argument(statement));
     if (is_private ||
-        is_one_of(statement, {"atom", "shfl", "match", "elect", "ldmatrix", "movmatrix", "wmma"}))
+        is_one_of(statement, {"atom", "shfl", "match", "elect", "ldmatrix", "movmatrix", "wmma", "wgmma"}))
       return inputs | kVariesByLane;
     return may_read(statement, Space::shared) ? inputs | kVariesByBlock : inputs;
   };

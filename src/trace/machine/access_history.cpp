@@ -1,8 +1,36 @@
 #include "trace/machine/access_history.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace gpumem::trace {
+namespace {
+
+bool interfere(const AccessHistory::Page& a, const AccessHistory::Page& b) {
+  using enum AccessHistory::Plane;
+  if (a.planes_in_use == 0 || b.planes_in_use == 0 || (a.planes_in_use | b.planes_in_use) < bit(stores))
+    return false;
+  const auto has = [](const AccessHistory::Page& page, int plane, uint64_t offset) {
+    return page.mark(plane, page.cell_at(offset)).time != 0;
+  };
+  for (uint64_t offset = 0; offset < AccessHistory::kPageBytes;
+       offset += std::min(a.cell_bytes, b.cell_bytes)) {
+    if (has(a, stores, offset) ? has(b, stores, offset) || has(b, loads, offset)
+                               : has(b, stores, offset) && has(a, loads, offset))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool AccessHistory::interferes_with(const AccessHistory& other) const {
+  return std::ranges::any_of(chunks_, [&](const auto& mine) {
+    const auto theirs = other.chunks_.find(mine.first);
+    return theirs != other.chunks_.end() &&
+           !std::ranges::equal(mine.second, theirs->second, std::not_fn(interfere));
+  });
+}
 
 void AccessHistory::add_plane(Page& page, int plane) {
   const size_t cells = kPageBytes / page.cell_bytes;

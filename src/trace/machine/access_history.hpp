@@ -71,6 +71,9 @@ class AccessHistory {
   // Those that have marks, with their addresses, in order.
   std::vector<std::pair<Address, const Page*>> pages_in(Region region) const;
 
+  // Whether one of the two has written a byte that the other has accessed.
+  bool interferes_with(const AccessHistory& other) const;
+
   uint64_t bytes() const { return bytes_ + chunks_.size() * sizeof(Chunk); }
   void clear();
 

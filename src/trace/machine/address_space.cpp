@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "trace/machine/block.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
-#include "trace/machine/faults.hpp"
-#include "trace/machine/warp.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -62,7 +61,8 @@ AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers,
                            uint64_t dynamic_shared_bytes)
     : program_(program),
       stack_bytes_(program.stack_bytes),
-      shared_bytes_(program.static_shared_bytes() + dynamic_shared_bytes),
+      shared_size_(program.static_shared_bytes() + dynamic_shared_bytes),
+      shared_rows_(divide_up(shared_size_, model::kLineBytes)),
       stacks_(round_up(threads, kLanes) * stack_bytes_),
       global_(std::move(buffers)),
       shared_(program.shared),
@@ -71,6 +71,19 @@ AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers,
   for (const Storage& parameter : program.parameters) global_.push_back(parameter.segment);
   shared_.back().region.bytes = dynamic_shared_bytes;
   for (Segment& segment : shared_) segment.host = shared() + program.offset_of(segment);
+}
+
+void AddressSpace::map_cluster(const Cluster& cluster) {
+  if (!program_.reaches_other_blocks) return;
+  for (const Block* block : cluster.blocks) {
+    for (size_t i = 0; i < own_shared_; ++i) {
+      Segment segment = block->memory.shared_[i];
+      segment.region.address = mapped_to(block->rank, segment.region.address);
+      segment.is_remote = &block->memory != this;
+      segment.name += fmt::format(" at rank {}", block->rank);
+      shared_.push_back(std::move(segment));
+    }
+  }
 }
 
 AddressSpace::Window AddressSpace::window_of(Space space, Address address) const {
@@ -85,7 +98,11 @@ AddressSpace::Window AddressSpace::window_of(Space space, Address address) const
 }
 
 Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
-  const PerLane<Address> addresses = addresses_of(warp, access, lanes);
+  return locate(warp, access, addresses_of(warp, access, lanes), lanes);
+}
+
+Targets AddressSpace::locate(Warp& warp, const Access& access, const PerLane<Address>& addresses,
+                             Mask lanes) {
   local_[0].region.bytes = warp.stack_top();
   local_[0].host = stack(warp.thread(0));
 
@@ -116,7 +133,7 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, Mask lanes) {
       touch(*segment->pending, addresses, found, access.bytes);
     if (segment->is_watched) targets.watched |= found;
     if (segment->space == Space::global) targets.global |= found;
-    if (segment->space == Space::shared) targets.shared |= found;
+    if (segment->space == Space::shared) (segment->is_remote ? targets.remote : targets.shared) |= found;
     if (segment->space == Space::local) targets.local |= found;
     rest &= ~found;
   }
@@ -145,7 +162,8 @@ void AddressSpace::reject(const Warp& warp, int lane, const Access& access, Wind
 
 std::string AddressSpace::describe_shared(uint64_t offset) const {
   const auto start = [&](const Segment& segment) { return program_.offset_of(segment); };
-  const Segment& segment = *std::prev(std::ranges::upper_bound(shared_, offset, {}, start));
+  const Segment& segment =
+      *std::prev(std::ranges::upper_bound(std::span(shared_).first(own_shared_), offset, {}, start));
   return fmt::format("offset {} of {}", offset - start(segment), segment.name);
 }
 

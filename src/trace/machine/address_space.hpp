@@ -2,9 +2,12 @@
 
 // Turns a kernel's addresses into host pointers. No access reaches the host without passing through here.
 
+#include "model/request.hpp"
 #include "trace/machine/program.hpp"
 
 namespace gpumem::trace {
+
+class Cluster;
 
 // An instruction's memory operand.
 struct Access {
@@ -21,6 +24,7 @@ struct Access {
 struct Targets {
   PerLane<std::byte*> host;
   Mask global = 0, shared = 0, local = 0;  // in none: constants and parameters
+  Mask remote = 0;                         // in another block's shared memory
   Mask watched = 0;                        // see Segment::is_watched
 };
 
@@ -32,8 +36,14 @@ class AddressSpace {
   // Throws Defect for an access that is misaligned or out of bounds.
   Targets locate(Warp& warp, const Access& access, Mask lanes);
 
-  std::byte* shared() { return shared_bytes_.data(); }
-  uint64_t shared_size() const { return shared_bytes_.size(); }
+  // Likewise for addresses that are in no register. An idle lane must repeat an active one.
+  Targets locate(Warp& warp, const Access& access, const PerLane<Address>& addresses, Mask lanes);
+
+  // Lets it reach the shared memory of all the cluster's blocks, at the addresses that mapa gives.
+  void map_cluster(const Cluster& cluster);
+
+  std::byte* shared() { return reinterpret_cast<std::byte*>(shared_rows_.data()); }
+  uint64_t shared_size() const { return shared_size_; }
   std::byte* stack(int thread) { return stacks_.data() + thread * stack_bytes_; }
   uint64_t stack_size() const { return stack_bytes_; }
 
@@ -54,8 +64,14 @@ class AddressSpace {
 
   const Program& program_;
   uint64_t stack_bytes_;
-  std::vector<std::byte> shared_bytes_, stacks_;
+  struct alignas(model::kLineBytes) Row {
+    std::array<std::byte, model::kLineBytes> bytes;
+  };
+  uint64_t shared_size_;
+  std::vector<Row> shared_rows_;  // aligned, so that a host pointer tells its sector
+  std::vector<std::byte> stacks_;
   std::vector<Segment> global_, shared_, local_;
+  size_t own_shared_ = shared_.size();  // the segments of the cluster follow
 };
 
 }  // namespace gpumem::trace

@@ -6,12 +6,12 @@
 
 namespace gpumem::trace {
 
-class Shadow;
+class Block;
 
 // The copies that each thread has started and not yet waited for, as regions of shared memory.
 class CopyGroups {
  public:
-  CopyGroups(Shadow& shadow, int threads) : shadow_(shadow), threads_(threads) {}
+  explicit CopyGroups(Block& block);
 
   void add(int thread, Region region);
   void commit(int thread) { ++threads_[thread].committed; }
@@ -20,7 +20,6 @@ class CopyGroups {
   // Settles all of a thread's copies, committed or not, as accesses by `agent`.
   void hand_over(int thread, int agent);
 
-  // A block may end with copies in flight, and the next must not meet them.
   void end_block();
 
  private:
@@ -35,7 +34,7 @@ class CopyGroups {
 
   void settle(int thread, uint64_t groups, int agent);
 
-  Shadow& shadow_;
+  Block& block_;
   std::vector<Thread> threads_;
   bool used_ = false;
 };

@@ -8,7 +8,7 @@ namespace gpumem::trace {
 
 void Barriers::arrive(Warp& warp, const Arrival& arrival) {
   const int lane = first_lane(warp.active);
-  if (arrival.barrier >= 16) {
+  if (arrival.barrier >= kCount) {
     throw Defect(warp.describe(lane, fmt::format("uses barrier {}, and a block has 16", arrival.barrier)));
   }
   if (arrival.threads && (*arrival.threads == 0 || *arrival.threads % kLanes != 0)) {

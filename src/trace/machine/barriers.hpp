@@ -11,6 +11,8 @@ namespace gpumem::trace {
 
 class Barriers {
  public:
+  static constexpr int kCount = 16;
+
   struct Arrival {
     uint32_t barrier = 0;
     std::optional<uint32_t> threads;  // the whole block without it

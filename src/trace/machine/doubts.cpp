@@ -61,12 +61,16 @@ void Doubts::set(const Warp& warp, Reg reg, int lane, Origin origin) {
   if (any()) registers_[reg][lane] = origin;
 }
 
+Origin origin_of_load(const Warp& warp, int lane, const std::byte* host, uint64_t bytes) {
+  Block& owner = warp.block.cluster.owner_of(host);
+  const auto offset = static_cast<uint32_t>(host - owner.memory.shared());
+  if (owner.shadow.is_any_written({offset, bytes})) return owner.shared_doubts.of({offset, bytes});
+  return {Origin::Kind::unwritten, warp.line(), static_cast<uint16_t>(warp.thread(lane)), offset};
+}
+
 void Doubts::check_load(Warp& warp, Reg reg, int lane, const std::byte* host, uint64_t bytes) {
-  Block& block = warp.block;
-  const auto offset = static_cast<uint32_t>(host - block.memory.shared());
-  Origin origin{Origin::Kind::unwritten, warp.line(), static_cast<uint16_t>(warp.thread(lane)), offset};
-  if (block.shadow.is_any_written({offset, bytes})) origin = block.shared_doubts.of({offset, bytes});
-  if (origin.exists()) set(warp, reg, lane, origin);
+  if (const Origin origin = origin_of_load(warp, lane, host, bytes); origin.exists())
+    set(warp, reg, lane, origin);
 }
 
 void Doubts::require_defined(Warp& warp, Reg reg, Mask lanes) {

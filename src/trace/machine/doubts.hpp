@@ -28,6 +28,10 @@ struct Origin {
 // Adds it to the block's findings, if it exists.
 void report(Block& block, Origin origin);
 
+// Of a load by `lane` from the shared memory of any block of its cluster. It exists if none of the bytes is
+// defined.
+Origin origin_of_load(const Warp& warp, int lane, const std::byte* host, uint64_t bytes);
+
 // The undefined values that a block has stored in shared or in local memory, byte by byte.
 class MemoryDoubts {
  public:

@@ -17,7 +17,10 @@ struct Failure : std::runtime_error {
 };
 
 struct BudgetSpent : Failure {
-  using Failure::Failure;
+  BudgetSpent(const std::string& message, bool is_listening)
+      : Failure(message), has_read_signals(is_listening) {}
+
+  bool has_read_signals;  // so it may be waiting for another block
 };
 
 // The defects after which a launch goes on, so that it keeps its counts.

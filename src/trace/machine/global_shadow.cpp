@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "trace/machine/block.hpp"
-#include "util/units.hpp"
+#include "trace/machine/grid.hpp"
 
 namespace gpumem::trace {
 namespace {
 
 constexpr uint64_t kWidestCell = 16;
-constexpr uint64_t kLongestHistory = 2 * kGiB;  // past this, races with the earliest blocks go unseen
 
 bool is_load(GlobalOp op) { return op <= GlobalOp::strong_load; }
 bool is_atomic(GlobalOp op) { return op >= GlobalOp::atomic; }
@@ -21,36 +19,39 @@ AccessHistory::Plane plane_of(GlobalOp op) {
 
 }  // namespace
 
+GlobalShadow::GlobalShadow(Block& block) : block_(block), history_(block.grid.history) {}
+
 void GlobalShadow::start_block(uint64_t weight) {
-  if (history_.bytes() > kLongestHistory) forget();
-  blocks_.push_back({block_.ordering.common().block_start, block_.number, weight});
+  record_ = history_.blocks.size();
+  history_.blocks.push_back({block_.number, weight, block_.ordering.first_agent});
+  block_start_ = block_.ordering.now();
   fenced_.clear();
   signalled_.clear();
   fenced_warps_ = 0;
   has_news_ = has_read_signals_ = false;
 }
 
-void GlobalShadow::forget() {
-  history_.clear();
-  blocks_.clear();
-}
-
-const GlobalShadow::BlockRecord& GlobalShadow::block_of(Mark mark) const {
-  return *std::prev(std::ranges::upper_bound(blocks_, mark.time, {}, &BlockRecord::start));
+void GlobalShadow::start_turn() {
+  if (!history_.is_turn_of(record_)) history_.start_turn(record_, turn_start_ = block_.ordering.tick());
 }
 
 bool GlobalShadow::precedes(Mark earlier, const Actor& actor) const {
   const Ordering& ordering = block_.ordering;
-  const int thread = actor.mark.thread;
+  const auto knows = [&](int agent) {
+    return ordering.precedes({earlier.time, static_cast<uint16_t>(agent)},
+                             ordering.first_agent + actor.mark.thread);
+  };
   if (is_of_this_block(earlier)) {
     // A warp's requests reach memory in order once a shuffle or a vote has brought its lanes together.
     const bool has_met =
         earlier.thread / kLanes == actor.warp.index && earlier.time < actor.warp.last_meeting;
-    return has_met || ordering.precedes({earlier.time, earlier.thread}, thread);
+    return has_met || knows(ordering.first_agent + earlier.thread);
   }
-  if (!has_handed_over_ ||
-      !ordering.precedes({earlier.time, static_cast<uint16_t>(ordering.earlier_blocks())}, thread))
-    return false;
+  const bool is_of_cluster =
+      earlier.time >= block_start_ &&
+      history_.block_of(earlier) - (record_ - block_.rank) < block_.cluster.blocks.size();
+  if (is_of_cluster && knows(block_of(earlier).first_agent + earlier.thread)) return true;
+  if (!history_.has_handed_over || !knows(ordering.other_blocks())) return false;
   const BlockRecord& block = block_of(earlier);
   const auto more = std::ranges::lower_bound(block.published_more, std::pair<int, Time>(+earlier.thread, 0));
   return earlier.time < (more != block.published_more.end() && more->first == earlier.thread
@@ -125,7 +126,7 @@ void GlobalShadow::check(const Page& page, size_t cell, Address address, Actor& 
 void GlobalShadow::record(Page& page, size_t cell, const Actor& actor) {
   Mark mark = actor.mark;
   const int plane = plane_of(mark.op);
-  const auto slot = [&](int index) -> Mark& { return history_.slot(page, index, cell); };
+  const auto slot = [&](int index) -> Mark& { return history_.accesses.slot(page, index, cell); };
   const Mark latest = slot(plane);
   const bool is_unordered = latest.time != 0 && !precedes(latest, actor);
   if (is_unordered || latest.thread == mark.thread) mark.changed = mark.changed || latest.changed;
@@ -149,7 +150,7 @@ void GlobalShadow::record(Page& page, size_t cell, const Actor& actor) {
 void GlobalShadow::access_cells(Actor& actor, Region region, const std::byte* value) {
   const uint64_t alignment = uint64_t{1} << std::countr_zero(region.address | region.bytes | kWidestCell);
   for (Address at = region.address; at < region.end();) {
-    Page& page = history_.page_at(at, alignment);
+    Page& page = history_.accesses.page_at(at, alignment);
     const size_t cell = page.cell_at(at);
     actor.mark.changed = value != nullptr && std::memcmp(reinterpret_cast<const void*>(at),
                                                          value + (at - region.address), page.cell_bytes) != 0;
@@ -173,9 +174,9 @@ void GlobalShadow::access_each(Actor& actor, const Targets& targets, Region part
     mark.thread = actor.warp.thread(lane);
     Mark* only_mark = nullptr;
     if constexpr (kBytes != 0) {
-      Page& page = history_.page_at(at, kBytes);
+      Page& page = history_.accesses.page_at(at, kBytes);
       if (page.cell_bytes == kBytes && (page.planes_in_use & ~bit(plane)) == 0)
-        only_mark = &history_.slot(page, plane, page.cell_at(at));
+        only_mark = &history_.accesses.slot(page, plane, page.cell_at(at));
     }
     if (only_mark != nullptr && only_mark->time == 0) {
       mark.changed = value != nullptr && std::memcmp(host, value, bytes) != 0;
@@ -204,7 +205,7 @@ void GlobalShadow::acquire(const Actor& actor, Mask lanes) {
   Ordering& ordering = block_.ordering;
   ordering.acquire(actor.warp.index, lanes, signalled_);
   if (actor.latest_signal == 0) return;
-  View view(ordering.earlier_blocks() + 1);
+  View view(ordering.other_blocks() + 1);
   view.back() = actor.latest_signal + 1;
   ordering.acquire(actor.warp.index, lanes, view);
 }
@@ -222,7 +223,8 @@ void GlobalShadow::write(Warp& warp, const Targets& targets, uint64_t bytes,
   if (has_news_) publish();
   Actor actor{warp, {.time = block_.ordering.now(), .line = warp.line(), .op = op}};
   access(actor, targets, {0, bytes}, &values);
-  if (op == GlobalOp::ticket || op == GlobalOp::compare_and_swap) has_read_signals_ = has_taken_turns_ = true;
+  if (op == GlobalOp::ticket || op == GlobalOp::compare_and_swap)
+    has_read_signals_ = history_.has_used_an_atomics_result = true;
   if (op > GlobalOp::atomic) acquire(actor, targets.watched);
   if (is_strong(op) && (fenced_warps_ & bit(warp.index)) != 0)
     block_.ordering.release(warp.index, targets.watched, signalled_);
@@ -236,44 +238,15 @@ void GlobalShadow::fence(const Warp& warp, bool beyond_block) {
 }
 
 void GlobalShadow::publish() {
-  const std::span<const Time> times(fenced_.data(), block_.threads);
-  BlockRecord& block = blocks_.back();
+  const std::span<const Time> times(fenced_.data() + block_.ordering.first_agent, block_.threads);
+  BlockRecord& block = history_.blocks[record_];
   block.published = std::ranges::min(times);
   block.published_more.clear();
   for (int thread = 0; thread < block_.threads; ++thread) {
     if (times[thread] > block.published) block.published_more.emplace_back(thread, times[thread]);
   }
   has_news_ = false;
-  has_handed_over_ = true;
-}
-
-// What is updated atomically, or may be handed to a block that did not run, is not final. Nor is anything
-// once an atomic's result was used, since that depends on which other blocks ran.
-Sample::Written GlobalShadow::written_in(Region buffer) const {
-  const auto add = [](std::vector<Region>& parts, Region part) {
-    if (parts.empty() || parts.back().end() != part.address) parts.push_back({part.address, 0});
-    parts.back().bytes += part.bytes;
-  };
-  Sample::Written written;
-  std::vector<uint64_t> by_block(blocks_.size());
-  for (const auto& [start, page] : history_.pages_in(buffer)) {
-    for (size_t cell = 0; cell < AccessHistory::kPageBytes / page->cell_bytes; ++cell) {
-      const Mark store = page->mark(stores, cell), atomic = page->mark(atomics, cell);
-      if (store.time == 0 && atomic.time == 0) continue;
-      const BlockRecord& block = block_of(store.time != 0 ? store : atomic);
-      by_block[&block - blocks_.data()] += page->cell_bytes;
-      if (atomic.time != 0 || store.op == GlobalOp::atomic_store || has_handed_over_ || has_taken_turns_)
-        continue;
-      const Region part{start - buffer.address + cell * page->cell_bytes, page->cell_bytes};
-      add(written.final_parts, part);
-      if (&block == &blocks_.front() || &block == &blocks_.back()) add(written.of_end_blocks, part);
-    }
-  }
-  for (size_t i = 0; i < blocks_.size(); ++i) {
-    written.estimated_bytes += static_cast<double>(by_block[i] * blocks_[i].weight);
-    if (i + 1 < blocks_.size() && by_block[i] != by_block[0]) written.is_even = false;
-  }
-  return written;
+  history_.has_handed_over = true;
 }
 
 }  // namespace gpumem::trace

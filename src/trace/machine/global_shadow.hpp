@@ -2,13 +2,12 @@
 
 // Finds races in global memory, within a block and between blocks.
 //
-// Within a block, the vector clocks of ordering.hpp decide. Blocks run one after another here, but not on a
-// card, so an earlier block's access is ordered only by a hand-over: that block fenced after it and then
+// Within a cluster, the vector clocks of ordering.hpp decide. Clusters run one after another here, but not on
+// a card, so any other block's access is ordered only by a hand-over: that block fenced after it and then
 // wrote a signal, and this block has read that signal or a later one.
 
-#include "executor/executor.hpp"
-#include "trace/machine/access_history.hpp"
 #include "trace/machine/address_space.hpp"
+#include "trace/machine/global_history.hpp"
 
 namespace gpumem::trace {
 
@@ -16,10 +15,10 @@ class Block;
 
 class GlobalShadow {
  public:
-  explicit GlobalShadow(Block& block) : block_(block) {}
+  explicit GlobalShadow(Block& block);
 
   void start_block(uint64_t weight);
-  void forget();
+  void start_turn();
 
   // Each acts on the watched lanes, and adds any race to the block's findings. A write also stores the
   // values.
@@ -32,19 +31,10 @@ class GlobalShadow {
   // Whether this block has read something by which other blocks may signal to it.
   bool has_read_signals() const { return has_read_signals_; }
 
-  Sample::Written written_in(Region buffer) const;
-
  private:
   using Page = AccessHistory::Page;
   using enum AccessHistory::Plane;
-
-  // For each thread of a block, the time before which its accesses were handed over.
-  struct BlockRecord {
-    Time start;
-    uint64_t index, weight;
-    Time published = 0;                                // of every thread
-    std::vector<std::pair<int, Time>> published_more;  // of those that are further on
-  };
+  using BlockRecord = GlobalHistory::BlockRecord;
 
   struct Actor {
     Warp& warp;
@@ -52,8 +42,10 @@ class GlobalShadow {
     Time latest_signal = 0;  // of an earlier block, among those that it has met
   };
 
-  bool is_of_this_block(Mark mark) const { return mark.time >= blocks_.back().start; }
-  const BlockRecord& block_of(Mark mark) const;
+  bool is_of_this_block(Mark mark) const {
+    return mark.time >= turn_start_ || (mark.time >= block_start_ && history_.block_of(mark) == record_);
+  }
+  const BlockRecord& block_of(Mark mark) const { return history_.blocks[history_.block_of(mark)]; }
   bool precedes(Mark earlier, const Actor& actor) const;
   bool has_seen(Mark earlier, Mark latest_load, const Actor& actor) const;
   bool follows_a_fence(Mark mark) const;
@@ -69,16 +61,15 @@ class GlobalShadow {
   void publish();
 
   Block& block_;
-  AccessHistory history_;
-  std::vector<BlockRecord> blocks_;
+  GlobalHistory& history_;
+  size_t record_ = 0;  // this block's, in the history
+  Time block_start_ = 0, turn_start_ = 0;
 
   View fenced_;     // what this block's fences have covered, for other blocks
   View signalled_;  // what its threads have fenced and signalled, for each other
   Mask fenced_warps_ = 0;
   bool has_news_ = false;  // fenced_ has grown since it was published
   bool has_read_signals_ = false;
-  bool has_handed_over_ = false;  // in this launch
-  bool has_taken_turns_ = false;  // likewise: it has used the result of an atomic
 };
 
 }  // namespace gpumem::trace

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "util/error.hpp"
 #include "util/units.hpp"
@@ -22,16 +23,20 @@ LazyMemory::Pending::Pending(LazyMemory& owner, Region region, const Pattern& pa
       region_(region),
       pattern_(pattern),
       file_(std::move(file)),
-      is_filled_(divide_up(region.bytes, kPageBytes)) {}
+      states_(divide_up(region.bytes, kPageBytes)) {}
 
 Region LazyMemory::Pending::page_at(uint64_t page) const {
   return {region_.address + page * kPageBytes, std::min(kPageBytes, region_.bytes - page * kPageBytes)};
 }
 
 void LazyMemory::Pending::fill(uint64_t page) {
-  owner_.filled_bytes += kPageBytes;
-  if (owner_.filled_bytes > owner_.most_filled_bytes)
+  if (owner_.filled_bytes >= owner_.most_filled_bytes)
     throw Unsupported("it touches too much memory to trace");
+  if (State expected = State::empty; !states_[page].compare_exchange_strong(expected, State::filling)) {
+    while (states_[page] != State::filled) std::this_thread::yield();
+    return;
+  }
+  owner_.filled_bytes += kPageBytes;
   const Region part = page_at(page);
   if (file_) {
     file_->copy(reinterpret_cast<char*>(part.address), part.bytes, page * kPageBytes);
@@ -39,7 +44,7 @@ void LazyMemory::Pending::fill(uint64_t page) {
     generate(pattern_, page * kPageWords, {part.word(0), part.bytes / 8});
     if (part.bytes % 8 != 0) fill_word(region_, pattern_, region_.words() - 1);
   }
-  is_filled_[page] = true;
+  states_[page] = State::filled;
   --pages_left_;
 }
 
@@ -74,7 +79,7 @@ void LazyMemory::load(Address to, const FileBytes& file) {
 void LazyMemory::copy_lazily(Address to, Region from) {
   const auto source = std::ranges::find_if(pending_, [&](const Pending& pending) {
     return covers(pending.region_, from) && covers(from, pending.region_) &&
-           pending.pages_left_ == pending.is_filled_.size();
+           pending.pages_left_ == pending.states_.size();
   });
   if (source == pending_.end() || !put_off({to, from.bytes}, source->pattern_, source->file_)) copy(to, from);
 }
@@ -101,8 +106,8 @@ std::optional<uint64_t> LazyMemory::first_difference(Region actual, const Patter
   const bool is_its_own = pending != nullptr && !pending->file_ && covers(actual, pending->region_) &&
                           std::memcmp(&pending->pattern_, &expected, sizeof expected) == 0;
   if (!is_its_own) return HostMemory::first_difference(actual, expected);
-  for (uint64_t page = 0; page < pending->is_filled_.size(); ++page) {
-    if (!pending->is_filled_[page]) continue;
+  for (uint64_t page = 0; page < pending->states_.size(); ++page) {
+    if (pending->states_[page] != Pending::State::filled) continue;
     if (const auto offset = first_difference_from(pending->page_at(page), expected, page * kPageWords))
       return page * kPageBytes + *offset;
   }

@@ -3,6 +3,7 @@
 // Host memory that fills a large buffer page by page, as a trace touches it. A sample of the blocks then
 // costs what those blocks touch, and not what the buffers hold.
 
+#include <atomic>
 #include <list>
 
 #include "executor/host_memory.hpp"
@@ -18,13 +19,14 @@ class LazyMemory final : public HostMemory {
    public:
     Pending(LazyMemory& owner, Region region, const Pattern& pattern, FileBytes file);
 
-    bool is_done() const { return pages_left_ == 0; }
+    bool is_done() const { return pages_left_.load(std::memory_order_acquire) == 0; }
 
-    // Fills the pages of that part. Throws Unsupported past LazyMemory::most_filled_bytes.
+    // Fills the pages of that part; threads may do so side by side. Throws Unsupported past
+    // LazyMemory::most_filled_bytes.
     void touch(Region part) {
       for (uint64_t page = (part.address - region_.address) / kPageBytes;
            region_.address + page * kPageBytes < part.end(); ++page) {
-        if (!is_filled_[page]) [[unlikely]]
+        if (states_[page].load(std::memory_order_acquire) != State::filled) [[unlikely]]
           fill(page);
       }
     }
@@ -32,15 +34,17 @@ class LazyMemory final : public HostMemory {
    private:
     friend LazyMemory;
 
+    enum class State : uint8_t { empty, filling, filled };
+
     Region page_at(uint64_t page) const;
     void fill(uint64_t page);
 
     LazyMemory& owner_;
     Region region_;
     Pattern pattern_;
-    FileBytes file_;  // in place of the pattern
-    std::vector<bool> is_filled_;
-    uint64_t pages_left_ = is_filled_.size();
+    FileBytes file_;                          // in place of the pattern
+    std::vector<std::atomic<State>> states_;  // of the pages
+    std::atomic<uint64_t> pages_left_ = states_.size();
   };
 
   using HostMemory::first_difference;
@@ -58,7 +62,7 @@ class LazyMemory final : public HostMemory {
   Pending* pending_in(Region buffer);
 
   // Of the pages that touch() has filled since reserve().
-  uint64_t filled_bytes = 0;
+  std::atomic<uint64_t> filled_bytes = 0;
   uint64_t most_filled_bytes = ~0ULL;
 
  private:

@@ -4,25 +4,32 @@
 
 namespace gpumem::trace {
 
-void merge(View& into, const View& from) {
+GPUMEM_LANE_LOOPS void merge(View& into, std::span<const Time> from) {
   if (into.size() < from.size()) into.resize(from.size());
   for (size_t agent = 0; agent < from.size(); ++agent) into[agent] = std::max(into[agent], from[agent]);
 }
 
-Ordering::Ordering(int threads)
-    : threads_(threads), common_(kMostAgents), groups_(divide_up(threads, kLanes)) {}
+Ordering::Ordering(Time& clock, int threads, int rank, int cluster_blocks)
+    : first_agent(rank * static_cast<int>(round_up(threads, kLanes))),
+      now_(clock),
+      threads_(threads),
+      cluster_threads_(cluster_blocks * static_cast<int>(round_up(threads, kLanes))),
+      known_agents_(first_agent + threads),
+      common_(cluster_threads_ + 1 + kMostAsynchronousAgents),
+      groups_(divide_up(threads, kLanes)) {}
 
-bool Ordering::start_block() {
-  const bool restarts = now_ > kInFlight / 4;
-  if (restarts) {
-    now_ = 0;
-    std::ranges::fill(common_, 0);
-  }
+void Ordering::start_block() {
   for (std::vector<Group>& groups : groups_) groups.clear();
   synchronize_block();
-  common_[earlier_blocks()] = 0;
+  common_[other_blocks()] = 0;
   block_start_ = now_;
-  return restarts;
+}
+
+bool Ordering::precedes_some_thread(Stamp stamp) const {
+  for (int thread = 0; thread < threads_; ++thread) {
+    if (precedes(stamp, first_agent + thread)) return true;
+  }
+  return false;
 }
 
 bool Ordering::has_learnt(Stamp stamp, int thread) const {
@@ -37,9 +44,9 @@ void Ordering::release(int warp, Mask lanes, View& view) {
   for (const Group& group : groups_[warp]) {
     if ((group.lanes & lanes) != 0) merge(view, group.view);
   }
-  view.resize(std::max<size_t>(view.size(), threads_));
+  view.resize(std::max<size_t>(view.size(), first_agent + threads_));
   ++now_;
-  for (const int lane : LanesOf{lanes}) view[warp * kLanes + lane] = now_;
+  for (const int lane : LanesOf{lanes}) view[first_agent + warp * kLanes + lane] = now_;
 }
 
 void Ordering::release(int agent, View& view) {
@@ -49,7 +56,7 @@ void Ordering::release(int agent, View& view) {
 
 void Ordering::release_all(int warp, Mask lanes, View& view) {
   release(warp, lanes, view);
-  for (int thread = 0; thread < threads_; ++thread) view[thread] = std::max(view[thread], common_[thread]);
+  merge(view, std::span(common_).first(known_agents_));
 }
 
 void Ordering::acquire(int warp, Mask lanes, const View& view) {
@@ -77,11 +84,14 @@ void Ordering::synchronize(int warp, Mask lanes) {
 
 void Ordering::synchronize_block() {
   for (std::vector<Group>& groups : groups_) {
-    for (const Group& group : groups) merge(common_, group.view);
+    for (const Group& group : groups) {
+      merge(common_, group.view);
+      known_agents_ = std::max(known_agents_, group.view.size());
+    }
     groups.clear();
   }
   published_.clear();
-  std::fill_n(common_.begin(), threads_, ++now_);
+  std::fill_n(common_.begin() + first_agent, threads_, ++now_);
 }
 
 }  // namespace gpumem::trace

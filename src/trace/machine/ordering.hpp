@@ -1,10 +1,13 @@
 #pragma once
 
-// Which accesses to memory are known to come before which: vector clocks for one block.
+// Which accesses to memory are known to come before which: the vector clocks of one block's threads.
 //
-// An agent is a thread, an mbarrier on behalf of the copies that it completes, or the blocks that ran
-// earlier.
+// A clock has an entry for each agent of the cluster. The threads come first, block by block. One agent then
+// stands for all blocks outside the cluster, and the rest for hardware that works asynchronously: an mbarrier
+// for the copies that it completes, and a warpgroup for its wgmma.
 
+#include <map>
+#include <span>
 #include <vector>
 
 #include "trace/machine/program.hpp"
@@ -13,7 +16,7 @@ namespace gpumem::trace {
 
 using Time = uint32_t;
 constexpr Time kInFlight = ~Time{0};  // an asynchronous copy that nobody has waited for
-constexpr int kMostAgents = 8192;
+constexpr int kMostAsynchronousAgents = 7168;
 
 struct Stamp {
   Time time = 0;
@@ -24,11 +27,14 @@ struct Stamp {
 // For each agent, a time: all that it did earlier is known. Missing entries are zero.
 using View = std::vector<Time>;
 
-void merge(View& into, const View& from);
+void merge(View& into, std::span<const Time> from);
 
 class Ordering {
  public:
-  explicit Ordering(int threads);
+  // All blocks of a grid share the `clock`.
+  Ordering(Time& clock, int threads, int rank, int cluster_blocks);
+
+  const int first_agent;  // that of this block's thread 0
 
   // What every thread of the block knows. Small, so that a loop can keep it in registers.
   struct Common {
@@ -41,17 +47,20 @@ class Ordering {
 
   Common common() const { return {block_start_, common_.data()}; }
   Time now() const { return now_; }
-  Time tick() { return ++now_; }                    // later than all that has happened
-  int earlier_blocks() const { return threads_; }   // their agent, after which the mbarriers' follow
-  Time last_barrier() const { return common_[0]; }  // of the whole block
+  Time tick() { return ++now_; }                              // later than all that has happened
+  int other_blocks() const { return cluster_threads_; }       // their agent
+  Time last_barrier() const { return common_[first_agent]; }  // of the whole block
 
-  // Time runs on from block to block, which spares clearing stamps. True if it had to start again.
-  bool start_block();
+  // Time runs on from block to block, which spares clearing stamps until the clock has to be set back.
+  void start_block();
+  void forget() { std::ranges::fill(common_, 0); }
 
-  bool precedes(Stamp stamp, int thread) const {
-    return common().knows(stamp) || (stamp.agent == thread && stamp.time != kInFlight) ||
-           has_learnt(stamp, thread);
+  // `agent` is a thread of this block.
+  bool precedes(Stamp stamp, int agent) const {
+    return common().knows(stamp) || (stamp.agent == agent && stamp.time != kInFlight) ||
+           has_learnt(stamp, agent - first_agent);
   }
+  bool precedes_some_thread(Stamp stamp) const;
 
   // Adds to `view` what these lanes have done and know.
   void release(int warp, Mask lanes, View& view);
@@ -76,8 +85,9 @@ class Ordering {
 
   bool has_learnt(Stamp stamp, int thread) const;
 
-  int threads_;
-  Time now_ = 0;
+  Time& now_;
+  int threads_, cluster_threads_;
+  size_t known_agents_;  // common_ has only zeros after them
   Time block_start_ = 0;
   View common_;
   View scratch_;

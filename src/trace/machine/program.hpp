@@ -77,6 +77,7 @@ struct Segment {
   std::byte* host = nullptr;
   bool is_watched = false;                 // for races: it is global memory that may be written
   LazyMemory::Pending* pending = nullptr;  // to be touched before each access
+  bool is_remote = false;                  // it is another block's shared memory
 };
 
 // Each shared variable's address has its own upper bits, so that running off one never lands in the next.
@@ -84,6 +85,12 @@ struct Segment {
 // bits gets the card's own addresses instead, which fit 18 bits and start after the system's part.
 constexpr Address kSharedWindow = 1 << 19;
 constexpr Address kSharedStartOnCard = 1024;
+
+// mapa gives a shared address that has one more than the block's rank in its top bits.
+constexpr int kRankShift = 27;
+constexpr Address mapped_to(uint64_t rank, Address shared) {
+  return shared % (1 << kRankShift) | (rank + 1) << kRankShift;
+}
 
 // The upper halves of generic addresses. Global ones are host pointers, and so is all else.
 constexpr Address kGenericShared = 0xFFFF0001ULL << 32;
@@ -99,15 +106,22 @@ struct Storage {
 };
 
 struct SourceLine {
-  std::string file;
-  ptx::SourcePosition position;
+  struct Frame {
+    std::string file;
+    ptx::Place place;
+
+    std::string name() const { return file + ":" + std::to_string(place.line); }
+  };
+  std::vector<Frame> chain;  // see ptx::SourcePosition; never empty
 
   // A line's loads whose values are only compared have an entry of their own, so that the race detectors can
   // tell them from its other loads. Both entries count at the first.
   bool is_test = false;
   LineId counted_at = 0;
+  bool has_wgmma = false;  // so that a message can tell its reads from a copy's
 
-  std::string name() const { return file + ":" + std::to_string(position.line); }
+  // "gemm.cu:40 > tiles.cuh:12" for a helper's line.
+  std::string name() const { return chain[0].name() + (chain.size() > 1 ? " > " + chain.back().name() : ""); }
 };
 
 struct Program {
@@ -128,6 +142,10 @@ struct Program {
   uint64_t stack_bytes = 0;
   bool has_fences = false;  // or accesses that acquire or release: its atomics may then be locks and flags
   bool has_atomics = false;
+  bool signals_in_global_memory =
+      false;                          // by atomics or volatile accesses, so the order of its blocks matters
+  bool reaches_other_blocks = false;  // in their shared memory
+  bool uses_grid_barrier = false;
   bool is_covered = true;  // every instruction is one that the tracer can run
 
   uint64_t offset_of(const Segment& in_shared) const {

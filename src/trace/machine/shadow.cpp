@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "util/units.hpp"
 #include "trace/machine/block.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -16,7 +16,10 @@ bool is_atomic(Manner manner) { return manner != Manner::plain && manner != Mann
 }  // namespace
 
 Shadow::Shadow(Block& block)
-    : block_(block), ordering_(block.ordering), words_(divide_up(block.memory.shared_size(), kWord)) {}
+    : block_(block),
+      ordering_(&block.ordering),
+      has_visitors_(block.program.reaches_other_blocks),
+      words_(divide_up(block.memory.shared_size(), kWord)) {}
 
 void Shadow::split(uint64_t word) {
   bytes_.resize(words_.size() * kWord);
@@ -45,34 +48,42 @@ template <class Visit>
 }
 
 void Shadow::start_block() {
-  if (ordering_.start_block()) {
-    std::ranges::fill(words_, Cell{});
-    block_.global_shadow.forget();
-  }
+  ordering_ = &block_.ordering;
   log_.clear();
   fenced_.clear();
-  for_each_cell(block_.program.reserved_shared,
-                [&](Cell& cell, Region /*at*/) { cell = {.write = {ordering_.now()}}; });
-  ordering_.synchronize_block();
+  for_each_cell(block_.program.reserved_shared, [&](Cell& cell, Region /*at*/) {
+    cell = {.write = {ordering_->now(), static_cast<uint16_t>(ordering_->first_agent)}};
+  });
+  ordering_->synchronize_block();
 }
 
 Shadow::Actor Shadow::actor(const Warp& warp, Manner manner) const {
   return {warp,
-          {.time = manner == Manner::asynchronous ? kInFlight : ordering_.now(), .line = warp.line()},
+          {.time = manner >= Manner::asynchronous ? kInFlight : ordering_->now(), .line = warp.line()},
           manner};
 }
 
 uint64_t Shadow::offset_of(const std::byte* host) const { return host - block_.memory.shared(); }
 
+std::string Shadow::place_of(uint64_t offset, const Warp& seen_from) const {
+  return block_.memory.describe_shared(offset) + (&seen_from.block == &block_ ? "" : " in " + block_.name());
+}
+
+std::string Shadow::name_of(int agent, const Warp& seen_from) const {
+  const Block& block = block_.cluster.block_of_agent(agent);
+  return block.thread_name(agent - block.ordering.first_agent) +
+         (&seen_from.block == &block ? "" : " of " + block.name());
+}
+
 void Shadow::race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
                   std::string_view did) const {
-  const bool copy = other.time == kInFlight || other.agent >= block_.threads;
+  const bool copy = other.time == kInFlight || other.agent >= ordering_->other_blocks();
   block_.findings.add_race(copy || (other.agent ^ actor.stamp.agent) >= kLanes, [&] {
+    const char* machine = block_.program.lines[other.line].has_wgmma ? "a wgmma" : "an asynchronous copy";
     return actor.warp.describe(
         actor.stamp.agent % kLanes,
         fmt::format("{} {}, which {} {} at {} with no {} in between: a race", does,
-                    block_.memory.describe_shared(offset),
-                    copy ? "an asynchronous copy" : block_.thread_name(other.agent), did,
+                    place_of(offset, actor.warp), copy ? machine : name_of(other.agent, actor.warp), did,
                     block_.program.lines[other.line].name(), copy ? "wait" : "barrier"));
   });
 }
@@ -84,7 +95,7 @@ bool Shadow::is_harmless(LineId read, Manner write) const {
 
 void Shadow::check_hidden(uint64_t offset, const Actor& actor, std::string_view does) {
   const auto [stamp, manner] = hidden_[offset / kWord];
-  if (ordering_.precedes(stamp, actor.stamp.agent) || is_harmless(actor.stamp.line, manner)) return;
+  if (ordering_->precedes(stamp, actor.stamp.agent) || is_harmless(actor.stamp.line, manner)) return;
   if (!is_atomic(manner) || !is_atomic(actor.manner)) race(actor, does, offset, stamp, "wrote");
 }
 
@@ -93,7 +104,7 @@ void Shadow::check_hidden(uint64_t offset, const Actor& actor, std::string_view 
 // to.
 bool Shadow::hide_write(const Cell& cell, uint64_t offset, const Actor& atomic) {
   const auto hazard = [&](Write write) {
-    const Ordering::Common common = ordering_.common();
+    const Ordering::Common common = ordering_->common();
     if (!common.is_of_this_block(write.stamp) || common.knows(write.stamp)) return 0;
     if (!is_atomic(write.manner)) return 3;
     if (atomic.manner == Manner::ticket || atomic.manner == Manner::compare_and_swap) return 0;
@@ -109,13 +120,13 @@ bool Shadow::hide_write(const Cell& cell, uint64_t offset, const Actor& atomic) 
 void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) {
   const int thread = reader.stamp.agent;
   if (cell.hides_a_write) check_hidden(offset, reader, "reads");
-  if (ordering_.precedes(cell.write, thread) || is_harmless(reader.stamp.line, cell.manner) ||
+  if (ordering_->precedes(cell.write, thread) || is_harmless(reader.stamp.line, cell.manner) ||
       (is_atomic(cell.manner) && is_atomic(reader.manner))) {
     return;
   }
   if (cell.echoed) {
     const std::map<int, Stamp>& echoes = echoes_[&cell];
-    const auto known = [&](const auto& echo) { return ordering_.precedes(echo.second, thread); };
+    const auto known = [&](const auto& echo) { return ordering_->precedes(echo.second, thread); };
     const auto own = echoes.find(thread);
     if ((own != echoes.end() && known(*own)) || std::ranges::any_of(echoes, known)) return;
   }
@@ -125,7 +136,7 @@ void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) 
 inline void Shadow::note_read(Cell& cell, Stamp stamp) const {
   const auto in_my_warp = [&](Stamp other) { return (other.agent ^ stamp.agent) < kLanes; };
   if (cell.read.agent != stamp.agent && (!in_my_warp(cell.read) || in_my_warp(cell.earlier_read) ||
-                                         cell.earlier_read.time < ordering_.last_barrier())) {
+                                         cell.earlier_read.time < ordering_->last_barrier())) {
     cell.earlier_read = cell.read;
   }
   cell.read = stamp;
@@ -133,7 +144,7 @@ inline void Shadow::note_read(Cell& cell, Stamp stamp) const {
 
 void Shadow::replay_log() {
   for (const LoggedRead& read : log_) {
-    if (read.stamp.time < ordering_.last_barrier()) continue;
+    if (read.stamp.time < ordering_->last_barrier()) continue;
     for (const int lane : LanesOf{read.lanes}) {
       Stamp stamp = read.stamp;
       stamp.agent += lane;
@@ -146,15 +157,15 @@ void Shadow::replay_log() {
 
 template <int kWords>
 bool Shadow::read_quickly(const Warp& warp, const Targets& targets, uint64_t start) {
-  if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < ordering_.last_barrier()))
+  if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < ordering_->last_barrier()))
     replay_log();
-  const Ordering::Common common = ordering_.common();
-  const Time now = ordering_.now();
+  const Ordering::Common common = ordering_->common();
+  const Time now = ordering_->now();
   const Address shift = start - reinterpret_cast<Address>(block_.memory.shared());
   LoggedRead& read = log_.emplace_back();
   read.bytes = kWords * kWord;
   read.lanes = targets.shared;
-  read.stamp = {now, static_cast<uint16_t>(warp.thread(0)), warp.line()};
+  read.stamp = {now, static_cast<uint16_t>(warp.agent(0)), warp.line()};
   Cell* const words = words_.data();
   uint32_t previous = ~0U;
   for (const int lane : LanesOf{targets.shared}) {
@@ -174,10 +185,10 @@ bool Shadow::read_quickly(const Warp& warp, const Targets& targets, uint64_t sta
 template <int kWords>
 Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLane<std::byte*>& values,
                            Manner manner) {
-  const Ordering::Common common = ordering_.common();
-  const Time last_barrier = ordering_.last_barrier();
+  const Ordering::Common common = ordering_->common();
+  const Time last_barrier = ordering_->last_barrier();
   const Stamp stamp = actor(warp, manner).stamp;
-  const int first_thread = warp.thread(0);
+  const int first_thread = warp.agent(0);
   const std::byte* origin = block_.memory.shared();
   Cell* const words = words_.data();
   for (const int lane : LanesOf{targets.shared}) {
@@ -199,27 +210,25 @@ Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLa
 }
 
 bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
-  if (manner == Manner::plain && ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
-                                  (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
-                                  (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
+  ordering_ = &warp.block.ordering;
+  if (manner == Manner::plain && !has_visitors_ &&
+      ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
+       (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
+       (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
     return block_.shared_doubts.any();
   }
   bool met_unwritten = block_.shared_doubts.any();
   Actor reader = actor(warp, manner);
-  const Ordering::Common common = ordering_.common();
+  const Ordering::Common common = ordering_->common();
   const bool acquires = is_atomic(manner) && block_.program.has_fences;
   for (const int lane : LanesOf{targets.shared}) {
-    reader.stamp.agent = warp.thread(lane);
+    reader.stamp.agent = warp.agent(lane);
     if (acquires)
-      ordering_.acquire(warp.index, bit(lane), ordering_.view_at(offset_of(targets.host[lane]) / kWord));
+      ordering_->acquire(warp.index, bit(lane),
+                         block_.ordering.view_at(offset_of(targets.host[lane]) / kWord));
     for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
-      if (manner == Manner::asynchronous && block_.shared_doubts.any())
-        report(block_, block_.shared_doubts.at(at.address));
       if (!common.is_of_this_block(cell.write)) {
         met_unwritten = true;
-        if (manner == Manner::asynchronous)
-          report(block_, {Origin::Kind::unwritten, reader.stamp.line, reader.stamp.agent,
-                          static_cast<uint32_t>(at.address)});
       } else if (!common.knows(cell.write)) {
         check_read(cell, at.address, reader);
       }
@@ -229,17 +238,25 @@ bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
   return met_unwritten;
 }
 
+bool Shadow::read_for_product(const Warp& warp, Region region) {
+  Targets targets;
+  targets.host[0] = block_.memory.shared() + region.address;
+  targets.shared = bit(0);
+  require_proxy_fence(warp, 0, region);
+  return read(warp, targets, {0, region.bytes}, Manner::asynchronous);
+}
+
 // False if the write only echoes another thread's.
 bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer) {
   const int thread = writer.stamp.agent;
   const auto unordered = [&](Stamp other) {
-    return !ordering_.precedes(other, thread) && ordering_.common().is_of_this_block(other);
+    return !ordering_->precedes(other, thread) && ordering_->common().is_of_this_block(other);
   };
   if (!cell.echoed && !cell.hides_a_write && !unordered(cell.write) && !unordered(cell.read) &&
       !unordered(cell.earlier_read))
     return true;
 
-  const bool changes = !ordering_.common().is_of_this_block(cell.write) ||
+  const bool changes = !ordering_->common().is_of_this_block(cell.write) ||
                        std::memcmp(block_.memory.shared() + region.address, value, region.bytes) != 0;
   if (unordered(cell.write) && !(is_atomic(cell.manner) && is_atomic(writer.manner))) {
     if (!changes) {
@@ -266,26 +283,28 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
 
 void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
                    const PerLane<std::byte*>& values, Manner manner) {
+  ordering_ = &warp.block.ordering;
   Mask lanes = targets.shared;
   if (block_.shared_doubts.any()) {
     for (const int lane : LanesOf{lanes})
       block_.shared_doubts.set({offset_of(targets.host[lane]), bytes}, {});
   }
-  if (!is_atomic(manner) && bytes == 4) lanes = write_quickly<1>(warp, targets, values, manner);
-  if (!is_atomic(manner) && bytes == 8) lanes = write_quickly<2>(warp, targets, values, manner);
-  if (!is_atomic(manner) && bytes == 16) lanes = write_quickly<4>(warp, targets, values, manner);
+  const bool may_be_quick = !is_atomic(manner) && !has_visitors_;
+  if (may_be_quick && bytes == 4) lanes = write_quickly<1>(warp, targets, values, manner);
+  if (may_be_quick && bytes == 8) lanes = write_quickly<2>(warp, targets, values, manner);
+  if (may_be_quick && bytes == 16) lanes = write_quickly<4>(warp, targets, values, manner);
 
   Actor writer = actor(warp, manner);
   const bool releases = is_atomic(manner) && block_.program.has_fences;
   for (const int lane : LanesOf{lanes}) {
-    writer.stamp.agent = warp.thread(lane);
+    writer.stamp.agent = warp.agent(lane);
     const uint64_t start = offset_of(targets.host[lane]);
     for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
       const std::byte* value = values[lane] + (at.address - start);
-      if (cell.logged >= ordering_.last_barrier()) replay_log();
+      if (cell.logged >= ordering_->last_barrier()) replay_log();
       if (check_write(cell, at, value, writer)) {
-        const bool hides =
-            is_atomic(manner) && at.bytes == kWord && !cell.echoed && hide_write(cell, at.address, writer);
+        const bool hides = is_atomic(manner) && manner < Manner::asynchronous && at.bytes == kWord &&
+                           !cell.echoed && hide_write(cell, at.address, writer);
         cell = {.write = writer.stamp, .manner = manner, .hides_a_write = hides};
       }
       std::byte* to = targets.host[lane] + (at.address - start);
@@ -295,12 +314,12 @@ void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
         *to = *value;
       }
     });
-    if (releases) ordering_.release(warp.index, bit(lane), ordering_.view_at(start / kWord));
+    if (releases) warp.release(bit(lane), block_.ordering.view_at(start / kWord));
   }
 }
 
 void Shadow::settle(Region region, int thread, int agent) {
-  const auto land = [thread, agent, now = ordering_.now()](Stamp& stamp) {
+  const auto land = [thread, agent, now = ordering_->now()](Stamp& stamp) {
     if (stamp.time != kInFlight || stamp.agent != thread) return false;
     stamp.time = now;
     stamp.agent = agent;
@@ -318,22 +337,30 @@ void Shadow::settle(Region region, int thread, int agent) {
 
 bool Shadow::is_any_written(Region region) {
   bool written = false;
-  for_each_cell(
-      region, [&](Cell& cell, Region /*at*/) { written |= ordering_.common().is_of_this_block(cell.write); });
+  for_each_cell(region, [&](Cell& cell, Region /*at*/) {
+    written |= block_.ordering.common().is_of_this_block(cell.write);
+  });
   return written;
 }
+
+void Shadow::fence_proxy(const Warp& warp) { block_.ordering.release_all(warp.index, warp.active, fenced_); }
 
 void Shadow::require_proxy_fence(const Warp& warp, int lane, Region region) {
   for_each_cell(region, [&](const Cell& cell, Region at) {
     const Stamp write = cell.write;
-    if (cell.manner == Manner::asynchronous || !ordering_.common().is_of_this_block(write) ||
-        (write.agent < fenced_.size() && write.time < fenced_[write.agent]))
+    const auto is_fenced = [&](const Shadow& by) {
+      return write.agent < by.fenced_.size() && write.time < by.fenced_[write.agent];
+    };
+    if (cell.manner >= Manner::asynchronous || !block_.ordering.common().is_of_this_block(write) ||
+        is_fenced(block_.cluster.block_of_agent(write.agent).shadow) || is_fenced(*this))
       return;
     block_.findings.add_undefined_value([&] {
-      return warp.describe(
-          lane, fmt::format("copies {} in bulk, which {} wrote at {} with no fence.proxy.async in between",
-                            block_.memory.describe_shared(at.address), block_.thread_name(write.agent),
-                            block_.program.lines[write.line].name()));
+      const bool is_product = block_.program.lines[warp.line()].has_wgmma;
+      return warp.describe(lane,
+                           fmt::format("{} {} {}, which {} wrote at {} with no fence.proxy.async in between",
+                                       is_product ? "reads" : "copies", place_of(at.address, warp),
+                                       is_product ? "by wgmma" : "in bulk", name_of(write.agent, warp),
+                                       block_.program.lines[write.line].name()));
     });
   });
 }

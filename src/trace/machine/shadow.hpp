@@ -18,8 +18,9 @@ enum class Manner : uint8_t {
   atomic,
   ticket,    // as atomic, and its result tells its thread of all earlier ones
   monotone,  // as atomic, and a load that only tests its value first is no race: min, max, and, or, exch
-  compare_and_swap,  // as atomic, and the plain read with which its loop starts is no race either
-  asynchronous,      // in flight until settle()
+  compare_and_swap,     // as atomic, and the plain read with which its loop starts is no race either
+  asynchronous,         // in flight until settle()
+  asynchronous_atomic,  // both
 };
 
 class Shadow {
@@ -27,21 +28,25 @@ class Shadow {
   explicit Shadow(Block& block);
 
   void start_block();
+  void forget() { std::ranges::fill(words_, Cell{}); }
 
   // Each acts on the lanes whose target is in shared memory, and adds any race to the block's findings.
-  // A read gives true if it may have met an undefined value; an asynchronous one reports that at once.
+  // A read gives true if it may have met an undefined value. The warp may be another block's.
   bool read(const Warp& warp, const Targets& targets, Region part, Manner manner);
   void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
              Manner manner);  // also stores the values
 
-  // The copy that `thread` started on `region` is done, and counts as an access by `agent` now.
+  // An asynchronous read by lane 0, which must also follow a proxy fence.
+  bool read_for_product(const Warp& warp, Region region);
+
+  // What the agent `thread` started on `region` is done, and counts as an access by `agent` now.
   void settle(Region region, int thread, int agent);
 
   bool is_any_written(Region region);
 
-  // The copy engine sees an ordinary store only after fence.proxy.async, by its thread or by one that follows
-  // it.
-  void fence_proxy(const Warp& warp) { ordering_.release_all(warp.index, warp.active, fenced_); }
+  // Bulk copies and wgmma see an ordinary store only after fence.proxy.async, by its thread or by one that
+  // follows it.
+  void fence_proxy(const Warp& warp);
   void require_proxy_fence(const Warp& warp, int lane, Region region);
 
  private:
@@ -81,6 +86,8 @@ class Shadow {
   void split(uint64_t word);
   Actor actor(const Warp& warp, Manner manner) const;
   uint64_t offset_of(const std::byte* host) const;
+  std::string place_of(uint64_t offset, const Warp& seen_from) const;
+  std::string name_of(int agent, const Warp& seen_from) const;
 
   // The fast paths, for whole words whose earlier accesses are all behind a barrier. One says whether it
   // could take the request, and the other gives the lanes that are left.
@@ -101,7 +108,9 @@ class Shadow {
             std::string_view did) const;
 
   Block& block_;
-  Ordering& ordering_;
+  Ordering* ordering_;  // of the block whose access is being checked
+  bool has_visitors_;   // then a barrier of this block is not after every earlier access, as the fast paths
+                        // assume
   std::vector<Cell> words_, bytes_;
   std::vector<LoggedRead> log_;
   std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value

@@ -7,30 +7,39 @@ namespace gpumem::trace {
 namespace {
 
 struct Column {
-  model::Space space;
-  Tally::Kind kind;
-  const char* op;
-  std::optional<MetricId> total;
+  model::Space rule;
+  const char *space, *op;
+  MetricId total;
 };
 
-constexpr std::array<Column, 8> kColumns{{
-    {model::Space::global, Tally::Kind::load, "load", MetricId("global_load_sectors")},
-    {model::Space::global, Tally::Kind::store, "store", MetricId("global_store_sectors")},
-    {model::Space::local, Tally::Kind::load, "load", MetricId("local_sectors")},
-    {model::Space::local, Tally::Kind::store, "store", MetricId("local_sectors")},
-    {model::Space::shared, Tally::Kind::load, "load", MetricId("shared_load_wavefronts")},
-    {model::Space::shared, Tally::Kind::store, "store", MetricId("shared_store_wavefronts")},
-    {model::Space::shared, Tally::Kind::atomic, "atomic"},
-    {model::Space::shared, Tally::Kind::async_copy, "cp.async"},
+// In the order of Tally::Kind.
+constexpr std::array<Column, Tally::kKinds> kColumns{{
+    {model::Space::global, "global", "load", "global_load_sectors"},
+    {model::Space::global, "global", "store", "global_store_sectors"},
+    {model::Space::global, "global", "atomic", "global_atomic_sectors"},
+    {model::Space::local, "local", "load", "local_sectors"},
+    {model::Space::local, "local", "store", "local_sectors"},
+    {model::Space::shared, "shared", "load", "shared_load_wavefronts"},
+    {model::Space::shared, "shared", "store", "shared_store_wavefronts"},
+    {model::Space::shared, "shared", "atomic", "shared_atomic_wavefronts"},
+    {model::Space::shared, "shared", "cp.async", "async_copy_wavefronts"},
+    {model::Space::shared, "shared", "wgmma", "wgmma_wavefronts"},
+    {model::Space::global, "cluster", "load", "cluster_sectors"},
+    {model::Space::global, "cluster", "store", "cluster_sectors"},
+    {model::Space::global, "cluster", "atomic", "cluster_sectors"},
+    {model::Space::constant, "constant", "load", "constant_replays"},
+    {model::Space::texture, "texture", "load", "texture_sectors"},
+    {model::Space::global, "global", "bulk load", "bulk_load_sectors"},
+    {model::Space::global, "global", "bulk store", "bulk_store_sectors"},
 }};
 
 }  // namespace
 
 // A lane's address is its target plus `shift`, less `stride` for each lane before it.
-GPUMEM_LANE_LOOPS model::Request Tally::request_of(Shape shape, const Targets& targets, Address shift,
-                                                   uint64_t stride) {
+GPUMEM_LANE_LOOPS model::Request Tally::request_of(model::Space space, Shape shape, const Targets& targets,
+                                                   Address shift, uint64_t stride) {
   model::Request request;
-  request.space = shape.space;
+  request.space = space;
   request.op = shape.op;
   request.width = shape.width;
   request.active = shape.lanes;
@@ -48,55 +57,114 @@ GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& tar
                             shape.lanes + shape.width + static_cast<int>(shape.op));
   Answer& answer = answers_[key % kAnswers];
   if (answer.shape != shape || answer.offsets != offsets)
-    answer = {shape, offsets, model::cost_of(request_of(shape, targets, shift, 0))};
+    answer = {shape, offsets, model::cost_of(request_of(model::Space::shared, shape, targets, shift))};
   return answer.cost;
 }
 
-void Tally::add(Warp& warp, const Targets& targets, Shape shape, Address offset, Kind kind) {
+void Tally::count_request(Warp& warp, Kind kind, const Targets& targets, Shape shape, Address offset) {
   AddressSpace& memory = warp.block.memory;
   const auto shift_from = [&](const std::byte* origin) { return offset - reinterpret_cast<Address>(origin); };
-  const model::Cost cost =
-      shape.space == model::Space::shared ? shared_cost(shape, targets, shift_from(memory.shared()))
-      : shape.space == model::Space::global
-          ? model::cost_of(request_of(shape, targets, offset, 0))
-          : model::cost_of(
-                request_of(shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size()));
-  add(warp, shape.space, kind, cost);
+  const model::Space space = kColumns[static_cast<size_t>(kind)].rule;
+  if (space == model::Space::shared)
+    return add(warp, kind, shared_cost(shape, targets, shift_from(memory.shared())));
+  const model::Request request =
+      space == model::Space::local
+          ? request_of(space, shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size())
+          : request_of(space, shape, targets, offset);
+  add(warp, kind, model::cost_of(request));
+  if (kind == Kind::global_atomic) enqueue(warp, request);
 }
 
-void Tally::count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets) {
+void Tally::enqueue(const Warp& warp, model::Request atomics) {
+  for (model::LaneMask rest = atomics.active; rest != 0; rest &= ~atomics.active) {
+    const Address line = atomics.address[std::countr_zero(rest)] / model::kLineBytes;
+    atomics.active = 0;
+    model::for_each_lane(rest, [&](int lane) {
+      atomics.active |= atomics.address[lane] / model::kLineBytes == line ? bit(lane) : 0;
+    });
+    const uint64_t sectors = std::has_single_bit(atomics.active) ? 1 : model::cost_of(atomics).count;
+    Queue& queue = queues_.try_emplace(line, Queue{.block = warp.block.number}).first->second;
+    queue.sectors += sectors;
+    queue.weighted_sectors += sectors * weight;
+    queue.has_several_blocks |= queue.block != warp.block.number;
+  }
+}
+
+GPUMEM_LANE_LOOPS void Tally::count_bypassing_copy(Warp& warp, const Targets& sources,
+                                                   const Targets& targets) {
   if (weight == 0) return;
-  const Shape shape{model::Space::shared, model::Op::store, model::kWidestLane, sources.global};
-  const Address shift = -reinterpret_cast<Address>(warp.block.memory.shared());
-  add(warp, shape.space, Kind::async_copy,
-      model::bypassing_copy_cost(request_of(shape, sources, 0, 0), request_of(shape, targets, shift, 0)));
+  // Moving all sources by whole lines changes nothing.
+  const Address origin = reinterpret_cast<Address>(sources.host[first_lane(sources.global)]) /
+                         model::kLineBytes * model::kLineBytes;
+  const auto shared = reinterpret_cast<Address>(warp.block.memory.shared());
+  PerLane<uint64_t> from;
+  PerLane<uint32_t> to;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    from[lane] = reinterpret_cast<Address>(sources.host[lane]) - origin;
+    to[lane] = reinterpret_cast<Address>(targets.host[lane]) - shared;
+  }
+  copy_answers_.resize(kCopyAnswers);
+  CopyAnswer& answer =
+      copy_answers_[hash(from.back() + sources.global, uint64_t{to.front()} << 32 | to.back()) %
+                    kCopyAnswers];
+  if (answer.lanes != sources.global || answer.sources != from || answer.targets != to) {
+    model::Request copy = request_of(
+        model::Space::shared, {model::Op::cp_async, model::kWidestLane, sources.global}, targets, -shared);
+    copy.source = from;
+    answer = {sources.global, from, to, model::bypassing_copy_sectors(copy), model::cost_of(copy)};
+  }
+  add(warp, Kind::global_load, answer.in_global);
+  add(warp, Kind::shared_copy, answer.in_shared);
 }
 
-void Tally::add(Warp& warp, model::Space space, Kind kind, model::Cost cost) {
+void Tally::Sum::add(const Sum& more) {
+  requests += more.requests;
+  actual += more.actual;
+  ideal += more.ideal;
+  worst_excess = std::max(worst_excess, more.worst_excess);
+}
+
+void Tally::add(const Warp& warp, Kind kind, model::Cost cost) {
+  if (weight == 0) return;
   const LineId line = warp.block.program.lines[warp.line()].counted_at;
-  Sum& sum = lines_[line][static_cast<size_t>(space)][static_cast<size_t>(kind)];
-  sum.requests += weight;
-  sum.actual += weight * cost.count;
-  sum.ideal += weight * cost.ideal;
-  sum.worst_excess = std::max<int64_t>(sum.worst_excess, cost.excess());
+  lines_[line][static_cast<size_t>(kind)].add(
+      {weight, weight * cost.count, weight * cost.ideal, static_cast<uint64_t>(cost.excess())});
+}
+
+void Tally::add(const Tally& other) {
+  for (size_t line = 0; line < lines_.size(); ++line) {
+    for (size_t kind = 0; kind < kKinds; ++kind) lines_[line][kind].add(other.lines_[line][kind]);
+  }
 }
 
 Traffic Tally::traffic(const Program& program,
-                       const std::function<std::string(const SourceLine&)>& text_of) const {
+                       const std::function<void(const SourceLine&, LineTraffic&)>& fill_in) const {
   Traffic traffic;
-  for (const Column& column : kColumns) {
-    if (column.total) traffic.counts[*column.total] = 0;
-  }
+  for (const Column& column : kColumns) traffic.counts[column.total] = 0;
   for (size_t i = 0; i < lines_.size(); ++i) {
-    const SourceLine& line = program.lines[i];
-    for (const Column& column : kColumns) {
-      const Sum& sum = lines_[i][static_cast<size_t>(column.space)][static_cast<size_t>(column.kind)];
+    for (size_t kind = 0; kind < kKinds; ++kind) {
+      const Sum& sum = lines_[i][kind];
+      const Column& column = kColumns[kind];
       if (sum.requests == 0) continue;
-      if (column.total) traffic.counts.add(*column.total, static_cast<double>(sum.actual));
-      traffic.lines.push_back({line.file, line.position.line, text_of(line), name_of(column.space), column.op,
-                               sum.requests, sum.actual, sum.ideal, sum.worst_excess});
+      // The card counts only what a constant load takes beyond its first address.
+      traffic.counts.add(
+          column.total,
+          static_cast<double>(sum.actual - (column.rule == model::Space::constant ? sum.ideal : 0)));
+      traffic.lines.push_back({.space = column.space,
+                               .op = column.op,
+                               .requests = sum.requests,
+                               .actual = sum.actual,
+                               .ideal = sum.ideal,
+                               .worst_excess = sum.worst_excess});
+      fill_in(program.lines[i], traffic.lines.back());
     }
   }
+
+  // In a sample, a line that only one block reached is taken to be that block's own.
+  uint64_t longest = 0;
+  for (const auto& [line, queue] : queues_)
+    longest = std::max(longest, queue.has_several_blocks ? queue.weighted_sectors : queue.sectors);
+  traffic.counts["atomic_contention"] = static_cast<double>(longest);
   return traffic;
 }
 

@@ -2,6 +2,8 @@
 
 // Hands requests to the model, and adds up their costs by source line.
 
+#include <unordered_map>
+
 #include "model/request.hpp"
 #include "results/traffic.hpp"
 #include "trace/machine/address_space.hpp"
@@ -10,37 +12,59 @@ namespace gpumem::trace {
 
 class Tally {
  public:
+  // What a line's costs are listed by. Each has a row in kColumns of tally.cpp.
+  enum class Kind {
+    global_load,
+    global_store,
+    global_atomic,
+    local_load,
+    local_store,
+    shared_load,
+    shared_store,
+    shared_atomic,
+    shared_copy,
+    shared_wgmma,
+    cluster_load,
+    cluster_store,
+    cluster_atomic,
+    constant_load,
+    texture_load,
+    bulk_load,
+    bulk_store,
+  };
+  static constexpr size_t kKinds = static_cast<size_t>(Kind::bulk_store) + 1;
+
   explicit Tally(size_t lines) : lines_(lines) {}
 
   uint64_t weight = 1;  // how many blocks the running one stands for; zero if nobody wants counts
 
-  // The last two are rated by line and for a gate, but the card's load and store counters leave them out.
-  enum class Kind { load, store, atomic, async_copy };
-
-  // One request of `lanes`, which all lie in `space`, for `part` of what each one's target points to.
-  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part,
-             Kind kind) {
+  // One request of `lanes`, for `part` of what each one's target points to.
+  void count(Warp& warp, Kind kind, const Targets& targets, Mask lanes, model::Op op, Region part) {
     if (lanes != 0 && weight != 0)
-      add(warp, targets, {space, op, static_cast<int>(part.bytes), lanes}, part.address, kind);
-  }
-  void count(Warp& warp, const Targets& targets, model::Space space, Mask lanes, model::Op op, Region part) {
-    count(warp, targets, space, lanes, op, part, op == model::Op::store ? Kind::store : Kind::load);
+      count_request(warp, kind, targets, {op, static_cast<int>(part.bytes), lanes}, part.address);
   }
 
-  // The shared side of a cp.async.cg, whose cost depends on where it reads too.
+  // Both sides of a cp.async.cg, whose costs depend on each other.
   void count_bypassing_copy(Warp& warp, const Targets& sources, const Targets& targets);
 
-  // `text_of` gives the source of a line.
-  Traffic traffic(const Program& program, const std::function<std::string(const SourceLine&)>& text_of) const;
+  // For a request whose cost is known.
+  void add(const Warp& warp, Kind kind, model::Cost cost);
+
+  // Of other blocks of the same launch, which made no global atomics.
+  void add(const Tally& other);
+
+  // `fill_in` adds the source of a line.
+  Traffic traffic(const Program& program,
+                  const std::function<void(const SourceLine&, LineTraffic&)>& fill_in) const;
 
  private:
   struct Sum {
     uint64_t requests = 0, actual = 0, ideal = 0, worst_excess = 0;
+
+    void add(const Sum& more);
   };
-  using ByKind = std::array<Sum, 4>;
 
   struct Shape {
-    model::Space space;
     model::Op op;
     int width;
     Mask lanes;
@@ -48,21 +72,37 @@ class Tally {
     bool operator==(const Shape&) const = default;
   };
 
-  // Every block and every round of a loop makes the same shared requests, so the model's answers are kept.
+  // Every block and every round of a loop makes much the same requests, so the model's answers are kept.
   struct Answer {
     Shape shape;
     PerLane<uint32_t> offsets;
     model::Cost cost;
   };
-  static constexpr size_t kAnswers = 2048;
+  struct CopyAnswer {
+    Mask lanes = 0;
+    PerLane<uint64_t> sources;
+    PerLane<uint32_t> targets;
+    model::Cost in_global, in_shared;
+  };
+  static constexpr size_t kAnswers = 2048, kCopyAnswers = 256;
 
-  void add(Warp& warp, const Targets& targets, Shape shape, Address offset, Kind kind);
-  void add(Warp& warp, model::Space space, Kind kind, model::Cost cost);
-  static model::Request request_of(Shape shape, const Targets& targets, Address shift, uint64_t stride);
+  // The sectors that atomics have sent to one 128-byte line, which L2 serves one after another.
+  struct Queue {
+    uint64_t sectors = 0, weighted_sectors = 0;
+    uint64_t block = 0;
+    bool has_several_blocks = false;
+  };
+
+  void count_request(Warp& warp, Kind kind, const Targets& targets, Shape shape, Address offset);
+  static model::Request request_of(model::Space space, Shape shape, const Targets& targets, Address shift,
+                                   uint64_t stride = 0);
   model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
+  void enqueue(const Warp& warp, model::Request atomics);
 
   std::vector<Answer> answers_{kAnswers};
-  std::vector<std::array<ByKind, 3>> lines_;  // by model::Space
+  std::vector<CopyAnswer> copy_answers_;
+  std::vector<std::array<Sum, kKinds>> lines_;
+  std::unordered_map<Address, Queue> queues_;
 };
 
 }  // namespace gpumem::trace

@@ -1,7 +1,7 @@
 #include "trace/machine/warp.hpp"
 
-#include "util/units.hpp"
 #include "trace/machine/block.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 namespace {
@@ -16,6 +16,7 @@ Warp::Warp(Block& owner, int number)
       index(number),
       program_(owner.program),
       steps_(program_.steps.data()),
+      first_agent_(owner.ordering.first_agent + thread(0)),
       registers_(program_.registers),
       present_(model::first_lanes(std::min(block.threads - thread(0), kLanes))) {
   for (const Preset& preset : program_.presets) {
@@ -25,6 +26,11 @@ Warp::Warp(Block& owner, int number)
 
 uint64_t Warp::stack_top() const {
   return frame() + (path_.call ? *path_.call->callee : program_.routines[0]).frame_bytes;
+}
+
+void Warp::release(Mask lanes, View& view) const {
+  if (program_.reaches_other_blocks) return block.ordering.release_all(index, lanes, view);
+  block.ordering.release(index, lanes, view);
 }
 
 std::string Warp::describe(int lane, std::string_view does) const {
@@ -111,6 +117,7 @@ void Warp::exit() {
   path_.lanes &= ~active;
   stop_at_ = 0;
   block.barriers.notice_exit(*this);
+  block.cluster.notice_exit();
 }
 
 void Warp::copy_in_stack(uint64_t to, uint64_t from, uint64_t bytes) {
@@ -179,12 +186,14 @@ void Warp::resume(Path& path, const Meeting& meeting) {
 }
 
 Mask Warp::pass_barrier(int barrier, const Meeting& meeting) {
+  const Mask before = active;  // another warp's arrival is no step of this one
   Mask waited = 0;
   for (Path& path : others_) {
     if (path.state != State::at_barrier || std::cmp_not_equal(path.awaited, barrier)) continue;
     waited |= path.lanes;
     resume(path, meeting);
   }
+  active = before;
   return waited;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "trace/machine/doubts.hpp"
+#include "trace/machine/ordering.hpp"
 
 namespace gpumem::trace {
 
@@ -36,11 +37,16 @@ class Warp {
 
   Register& operator[](Reg reg) { return registers_[reg]; }
   int thread(int lane) const { return index * kLanes + lane; }
+  int agent(int lane) const { return first_agent_ + lane; }  // see ordering.hpp
   Mask live() const { return live_; }
   Mask exited() const { return present_ & ~live_; }
+  uint32_t step() const { return path_.next - 1; }
   LineId line() const { return steps_[path_.next - 1].line; }
   uint64_t frame() const { return path_.call ? path_.call->frame : 0; }
   uint64_t stack_top() const;
+
+  // Adds to `view` what these lanes have done and know, for any thread of the cluster to acquire.
+  void release(Mask lanes, View& view) const;
 
   // Block::describe(), at the current line.
   std::string describe(int lane, std::string_view does) const;
@@ -102,6 +108,7 @@ class Warp {
 
   const Program& program_;
   const Step* steps_;
+  int first_agent_;
   std::vector<Register> registers_;
   Mask present_;  // a block's last warp may be short of lanes
   Mask live_ = 0;

@@ -26,16 +26,33 @@ void emit_fence(Decoder& d) {
 void store(Warp& warp, const Targets& targets, Mask lanes, uint64_t bytes, const PerLane<std::byte*>& values,
            Manner manner, GlobalOp op) {
   if (targets.watched != 0) warp.block.global_shadow.write(warp, targets, bytes, values, op);
-  if (targets.shared != 0) warp.block.shadow.write(warp, targets, bytes, values, manner);
+  for_each_owner(warp, targets, [&](Block& owner, const Targets& part) {
+    owner.shadow.write(warp, part, bytes, values, manner);
+  });
   constexpr std::array kBySize{copy_lanes<1>, copy_lanes<2>,  copy_lanes<4>,
                                copy_lanes<8>, copy_lanes<16>, copy_lanes<32>};
-  kBySize[std::countr_zero(bytes)](targets.host, values, lanes & ~targets.shared & ~targets.watched);
+  kBySize[std::countr_zero(bytes)](targets.host, values,
+                                   lanes & ~(targets.shared | targets.remote | targets.watched));
+}
+
+Address address_of(Warp& warp, int lane, const Access& access) {
+  const Address address = warp[access.base].get<Address>(lane) + access.offset;
+  return access.wide_base ? address : static_cast<uint32_t>(address);
+}
+
+Targets locate_run(Warp& warp, int lane, const Access& access, Address address) {
+  PerLane<Address> addresses;
+  addresses.fill(address);
+  return warp.block.memory.locate(warp, access, addresses, bit(lane));
 }
 
 Targets locate_shared(Warp& warp, const Access& access, Mask lanes) {
   const Targets targets = warp.block.memory.locate(warp, access, lanes);
   if (const Mask elsewhere = lanes & ~targets.shared; elsewhere != 0) {
-    throw Defect(warp.describe(first_lane(elsewhere), "gives an address that is not in shared memory"));
+    throw Defect(warp.describe(first_lane(elsewhere),
+                               targets.remote != 0
+                                   ? "gives an address in another block, where only its own will do"
+                                   : "gives an address that is not in shared memory"));
   }
   return targets;
 }

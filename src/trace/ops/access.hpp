@@ -22,6 +22,27 @@ void emit_fence(Decoder& d);
 // Like AddressSpace::locate, for an instruction that is defined only on shared memory.
 Targets locate_shared(Warp& warp, const Access& access, Mask lanes);
 
+// Of one lane's run of bytes.
+Targets locate_run(Warp& warp, int lane, const Access& access, Address address);
+Address address_of(Warp& warp, int lane, const Access& access);
+
+// Calls `visit(owner, part)` for each block in whose shared memory some targets lie, with those as
+// `part.shared`.
+template <class Visit>
+void for_each_owner(Warp& warp, const Targets& targets, Visit visit) {
+  if (targets.shared != 0) visit(warp.block, targets);
+  Cluster& cluster = warp.block.cluster;
+  for (Mask rest = targets.remote; rest != 0;) {
+    Block& owner = cluster.owner_of(targets.host[first_lane(rest)]);
+    Targets part{targets.host};
+    for (const int lane : LanesOf{rest})
+      part.shared |= &cluster.owner_of(targets.host[lane]) == &owner ? bit(lane) : 0;
+    rest &= ~part.shared;
+    cluster.note_visit(warp, part.shared, owner);
+    visit(owner, part);
+  }
+}
+
 // Room for what each lane is about to store.
 class Staging {
  public:

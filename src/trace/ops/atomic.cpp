@@ -1,9 +1,11 @@
-// Atomics. Those in shared memory are rated by line, though the card's load and store counters leave them
-// out.
+// Atomics, on scalars and on vectors.
 
 #include "trace/ops/atomic.hpp"
 
+#include <cmath>
+
 #include "trace/ops/access.hpp"
+#include "trace/ops/bulk.hpp"
 #include "trace/ops/numbers.hpp"
 
 namespace gpumem::trace {
@@ -17,6 +19,15 @@ uint64_t add(Type type, uint64_t a, uint64_t b) {
   };
   if (size_of(element) > 2) return float_bits(element, sum(0));
   return narrow_float(sum(16), element, FE_TONEAREST) << 16 | narrow_float(sum(0), element, FE_TONEAREST);
+}
+
+template <bool kLeast>
+uint64_t extreme_float(Type type, uint64_t a, uint64_t b) {
+  const auto extreme = [&](int shift) {
+    const double x = element_value(type.element, a >> shift), y = element_value(type.element, b >> shift);
+    return float_bits(type.element, kLeast ? std::fmin(x, y) : std::fmax(x, y));
+  };
+  return size_of(type.element) > 2 ? extreme(0) : extreme(16) << 16 | extreme(0);
 }
 
 bool is_less(Type type, uint64_t a, uint64_t b) {
@@ -34,29 +45,39 @@ uint64_t add_f32_flushing(Type type, uint64_t a, uint64_t b) {
   return flushed(add(type, flushed(a), flushed(b)));
 }
 
-// The request that ptxas makes of an atomic in shared memory.
-struct SharedRequest {
-  model::Op op = model::Op::atomic;
-  bool is_reduced_first = false;  // the warp combines its values, and one lane makes the request
+// The request that ptxas makes of an atomic.
+struct Request {
+  model::Op in_shared = model::Op::atomic;
 
-  SharedRequest(Decoder& d, Type type, size_t address) {
+  // Where all lanes provably have one address, the warp combines its values, and one lane makes the request.
+  bool is_reduced_first = false;
+
+  Request(Decoder& d, Type type, size_t address) {
     const bool is_word = type.bytes() == 4 && !is_float(type.element);
     const ptx::Operand& value = d.operand(address + 1);
     if (d.has("cas") || (!is_word && !d.has("exch"))) {
-      op = model::Op::compare_and_swap;  // or a loop round one
-    } else if (d.has("add") && !d.is_result_used() && value.kind == ptx::Operand::Kind::integer &&
-               value.value == 1) {
-      op = model::Op::store;  // ATOMS.POPC.INC serves all lanes of one address at once
-    } else if (!d.has("exch") && !d.has("inc") && !d.has("dec") && (d.has("add") || !d.is_result_used())) {
-      is_reduced_first = (d.variation_of(address) & kVariesByLane) == 0;
+      in_shared = model::Op::compare_and_swap;  // or a loop round one
+      return;
     }
+    const bool is_own_shared = d.has("shared") || d.has("shared::cta");
+    if (is_own_shared && d.has("add") && !d.is_result_used() && value.kind == ptx::Operand::Kind::integer &&
+        value.value == 1)
+      in_shared = model::Op::store;  // ATOMS.POPC.INC serves all lanes of one address at once
+    if (!d.has("exch") && !d.has("inc") && !d.has("dec") && (d.has("add") || !d.is_result_used()))
+      is_reduced_first = (d.variation_of(address) & kVariesByLane) == 0;
   }
 
   void count(Warp& warp, const Targets& targets, uint64_t bytes) const {
-    Mask lanes = targets.shared;
-    const auto is_first = [&](const std::byte* host) { return host == targets.host[first_lane(lanes)]; };
-    if (is_reduced_first && std::ranges::all_of(targets.host, is_first)) lanes = bit(first_lane(lanes));
-    warp.block.tally.count(warp, targets, model::Space::shared, lanes, op, {0, bytes}, Tally::Kind::atomic);
+    const auto is_first = [&](const std::byte* host) { return host == targets.host[0]; };
+    const Mask lanes = is_reduced_first && std::ranges::all_of(targets.host, is_first)
+                           ? bit(first_lane(warp.active))
+                           : kAllLanes;
+    Tally& tally = warp.block.tally;
+    tally.count(warp, Tally::Kind::shared_atomic, targets, targets.shared & lanes, in_shared, {0, bytes});
+    tally.count(warp, Tally::Kind::global_atomic, targets, targets.global & lanes, model::Op::atomic,
+                {0, bytes});
+    tally.count(warp, Tally::Kind::cluster_atomic, targets, targets.remote & lanes, model::Op::atomic,
+                {0, bytes});
   }
 };
 
@@ -83,12 +104,14 @@ struct Atomic {
     uint64_t old = 0;
     std::memcpy(&old, target.host[lane], access.bytes);
     const uint64_t given = value_of(warp[operand], lane, type);
-    const Combine combine = target.shared != 0 ? in_shared : in_global;
+    const Combine combine = target.global == 0 ? in_shared : in_global;
     uint64_t now = combine != nullptr ? combine(type, old, given) : value_of(warp[replacement], lane, type);
     warp[result].set(lane, old);
     warp.doubts.set(warp, result, lane, {});
-    const bool is_in_doubt =
-        target.shared != 0 && warp.block.shadow.read(warp, target, {0, access.bytes}, manner);
+    bool is_in_doubt = false;
+    for_each_owner(warp, target, [&](Block& owner, const Targets& part) {
+      is_in_doubt = owner.shadow.read(warp, part, {0, access.bytes}, manner);
+    });
     if (is_in_doubt) warp.doubts.check_load(warp, result, lane, target.host[lane], access.bytes);
     if (compares && old != given) {
       if (target.watched != 0)
@@ -99,55 +122,83 @@ struct Atomic {
     values[lane] = reinterpret_cast<std::byte*>(&now);
     store(warp, target, bit(lane), access.bytes, values, manner, op);
     if (is_in_doubt && (compares || combine != nullptr)) {
-      const Address offset = target.host[lane] - warp.block.memory.shared();
-      warp.block.shared_doubts.set({offset, access.bytes}, warp.doubts.of(result)[lane]);
+      Block& owner = warp.block.cluster.owner_of(target.host[lane]);
+      const Address offset = target.host[lane] - owner.memory.shared();
+      owner.shared_doubts.set({offset, access.bytes}, warp.doubts.of(result)[lane]);
     }
     return compares || now != old;
   }
 };
 
-Atomic take_atomic(Decoder& d, size_t address) {
+// One for each element of a vector.
+std::vector<Atomic> take_atomics(Decoder& d, size_t address) {
   Atomic atomic{.type = d.take_type(), .compares = d.take("cas")};
   std::tie(atomic.manner, atomic.op) = manners_of(d);
   if (!atomic.compares && !d.take("exch")) {
     atomic.in_shared = take_combination(d, atomic.type);
-    atomic.in_global = atomic.type.element == DType::f32 ? add_f32_flushing : atomic.in_shared;
+    atomic.in_global =
+        atomic.type.element == DType::f32 && d.has("add") ? add_f32_flushing : atomic.in_shared;
   }
-  atomic.result = address > 0 ? d.result() : d.temporary();
   atomic.access = d.access(address, d.take_space(), atomic.type.bytes(), true);
-  atomic.operand = d.source(address + 1, atomic.type);
-  atomic.replacement = atomic.compares ? d.source(address + 2, atomic.type) : atomic.operand;
-  return atomic;
+  d.ignore({"v2", "v4", "v8"});
+  const std::vector<Reg> operands = d.sources(address + 1, atomic.type);
+  const std::vector<Reg> results = address > 0 ? d.results() : std::vector(operands.size(), d.temporary());
+  if (results.size() != operands.size() || !std::has_single_bit(operands.size()) ||
+      operands.size() * atomic.type.bytes() > model::kWidestLane)
+    throw NotCovered{};
+  std::vector<Atomic> atomics;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    atomic.result = results[i];
+    atomic.operand = operands[i];
+    atomic.replacement = atomic.compares ? d.source(address + 2, atomic.type) : atomic.operand;
+    atomics.push_back(atomic);
+  }
+  return atomics;
 }
 
 template <size_t kAddressOperand>
 void decode_atomic(Decoder& d) {
+  if (d.take("async")) return store_asynchronously(d, true);
   d.note_atomic();
   if (d.has("acquire")) d.note_fence();
   if (d.has("release") || d.has("acq_rel")) emit_fence(d);
   take_hints(d);
   d.ignore({"noftz"});
-  const Atomic atomic = take_atomic(d, kAddressOperand);
-  d.emit([atomic, request = SharedRequest(d, atomic.type, kAddressOperand)](Warp& warp) {
-    const Targets all = warp.block.memory.locate(warp, atomic.access, warp.active);
-    if (all.shared != 0) request.count(warp, all, atomic.access.bytes);
+  const std::vector<Atomic> atomics = take_atomics(d, kAddressOperand);
+  Access whole = atomics[0].access;
+  whole.alignment = whole.bytes *= atomics.size();
+  d.note_signal(whole.space);
+  d.emit([atomics, whole, request = Request(d, atomics[0].type, kAddressOperand)](Warp& warp) {
+    const Targets all = warp.block.memory.locate(warp, whole, warp.active);
+    request.count(warp, all, whole.bytes);
     Targets one = all;
     bool succeeded = false;
     for (const int lane : LanesOf{warp.active}) {
-      one.shared = all.shared & bit(lane);
-      one.watched = all.watched & bit(lane);
-      succeeded |= atomic.apply(warp, one, lane);
+      for (const auto mask : {&Targets::global, &Targets::shared, &Targets::remote, &Targets::watched})
+        one.*mask = all.*mask & bit(lane);
+      for (const Atomic& atomic : atomics) {
+        succeeded |= atomic.apply(warp, one, lane);
+        one.host[lane] += atomic.access.bytes;
+      }
     }
     if (succeeded) return warp.stop_polling();
     warp.poll(reinterpret_cast<Address>(all.host[first_lane(warp.active)]),
-              atomic.in_shared == nullptr ? kPatienceWithLocks : kPatienceWithLoads);
+              atomics[0].in_shared == nullptr ? kPatienceWithLocks : kPatienceWithLoads);
   });
 }
 
 }  // namespace
 
+Combine float_combination(const Decoder& d) {
+  return d.has("add")   ? add
+         : d.has("min") ? extreme_float<true>
+         : d.has("max") ? extreme_float<false>
+                        : nullptr;
+}
+
 Combine take_combination(Decoder& d, Type type) {
-  if (is_float(type.element)) return d.take_from<Combine>({{"add", add}});
+  if (is_float(type.element) && !d.take_any({"add", "min", "max"}).empty()) return float_combination(d);
+  if (is_float(type.element)) throw NotCovered{};
   return d.take_from<Combine>({
       {"add", add},
       {"and", [](Type, uint64_t a, uint64_t b) { return a & b; }},

@@ -21,10 +21,6 @@ void for_each_value(Warp& warp, Reg reg, Act act) {
   }
 }
 
-void fail(Decoder& d, std::string_view does) {
-  d.emit([does](Warp& warp) { throw Failure(warp.describe(first_lane(warp.active), does)); });
-}
-
 void branch(Decoder& d) {
   d.ignore({"uni"});
   d.emit([label = d.label(d.operand(0))](Warp& warp) { warp.jump(label); });
@@ -64,7 +60,9 @@ void call(Decoder& d) {
   if (next < d.operand_count()) d.operand(next);  // the prototype of an indirect call
 
   if (callee.name == "vprintf") return;  // stdout is for results
-  if (callee.name == "__assertfail") return fail(d, "fails an assertion");
+  if (callee.name == "__assertfail")
+    return d.emit(
+        [](Warp& warp) { throw Failure(warp.describe(first_lane(warp.active), "fails an assertion")); });
   d.emit([=, target = d.source(callee)](Warp& warp) {
     const Program& program = warp.block.program;
     for_each_value<Address>(warp, target, [&](Address address) {
@@ -102,7 +100,24 @@ Sequel take_barrier_reduction(Decoder& d) {
   };
 }
 
+// A relaxed arrival promises less, but it is how mbarriers are announced, so here it orders accesses too.
+void cluster_barrier(Decoder& d) {
+  d.ignore({"release", "relaxed", "acquire"});
+  const auto act =
+      d.take_from<void (Cluster::*)(Warp&)>({{"arrive", &Cluster::arrive}, {"wait", &Cluster::wait}});
+  d.emit([act](Warp& warp) { (warp.block.cluster.*act)(warp); });
+}
+
+void trap(Decoder& d) {
+  d.emit([](Warp& warp) {
+    const bool lacks_barrier = warp.block.program.uses_grid_barrier && !warp.block.launch.cooperative;
+    throw Failure(warp.describe(first_lane(warp.active),
+                                lacks_barrier ? R"(traps; grid.sync() needs "cooperative": true)" : "traps"));
+  });
+}
+
 void barrier(Decoder& d, bool aligned) {
+  if (d.take("cluster")) return cluster_barrier(d);
   d.ignore({"cta"});
   const std::string_view kind = d.take_any({"sync", "arrive", "red"});
   if (kind.empty()) throw NotCovered{};
@@ -129,7 +144,8 @@ void fence(Decoder& d) {
   if (!between_proxies && !d.take("mbarrier_init")) emit_fence(d);
   take_hints(d);
   d.take_space();
-  d.ignore({"sc", "gl", "async", "alias"});
+  d.ignore({"sc", "gl", "async", "alias", "tensormap::", "async::", "sync_restrict::"});
+  for (size_t i = 0; i < d.operand_count(); ++i) d.operand(i);  // which tensor map
 }
 
 }  // namespace
@@ -141,11 +157,14 @@ Opcodes control_opcodes() {
       {"call", call},
       {"ret", [](Decoder& d) { d.ignore({"uni"}), d.emit(&Warp::return_to_caller); }},
       {"exit", [](Decoder& d) { d.emit(&Warp::exit); }},
-      {"trap", [](Decoder& d) { fail(d, "traps"); }},
+      {"trap", trap},
       {"bar", [](Decoder& d) { d.take("warp") ? synchronize_warp(d) : barrier(d, true); }},
       {"barrier", [](Decoder& d) { barrier(d, d.take("aligned")); }},
       {"membar", fence},
       {"fence", fence},
+      // Launches never overlap here, and registers are no limit.
+      {"griddepcontrol", [](Decoder& d) { d.ignore({"launch_dependents", "wait"}); }},
+      {"setmaxnreg", [](Decoder& d) { d.ignore({"inc", "dec", "sync", "aligned", "u32"}), d.literal(0); }},
       {"nanosleep", [](Decoder& d) { d.source(0, d.take_type()); }},
   };
 }

@@ -28,12 +28,12 @@ struct Matrices {
         access(d.access(writes ? 0 : 1, d.take_space(), kRowBytes, writes)) {
     if (!d.take("m8n8") || !d.take("b16") || std::cmp_not_equal(registers.size(), model::matrices_of(op)))
       throw NotCovered{};
-    if (writes) op = model::Op::store;  // 16-byte stores are never merged either
   }
 
   Targets locate_and_count(Warp& warp) const {
     const Targets targets = locate_shared(warp, access, rows);
-    warp.block.tally.count(warp, targets, model::Space::shared, rows, op, {0, kRowBytes});
+    warp.block.tally.count(warp, access.writes ? Tally::Kind::shared_store : Tally::Kind::shared_load,
+                           targets, rows, op, {0, kRowBytes});
     return targets;
   }
 

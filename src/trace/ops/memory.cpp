@@ -1,5 +1,6 @@
 // Loads and stores.
 
+#include "trace/ops/bulk.hpp"
 #include "trace/ops/transfer.hpp"
 
 namespace gpumem::trace {
@@ -34,6 +35,9 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
   const std::optional<Symbol> symbol = d.symbol(d.operand(address));
   if (access.space == Space::param && (symbol ? symbol->in_frame : !d.in_kernel()))
     access.space = Space::local;
+  transfer.is_indexed_constant = (access.space == Space::constant || access.space == Space::param) &&
+                                 (d.variation_of(address) & kVariesByLane) != 0;
+  if (transfer.may_spin) d.note_signal(access.space);
 
   if (const Requests* planned = d.planned_requests()) {
     transfer.requests.issued = planned->issued;
@@ -45,13 +49,14 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
 void load(Decoder& d) { emit_load(d, take_transfer(d, d.take_type(), d.results(), false)); }
 
 void store(Decoder& d) {
+  if (d.take("async")) return store_asynchronously(d);
   const Type type = d.take_type();
   emit_store(d, take_transfer(d, type, d.sources(1, type), true));
 }
 
 void prefetch(Decoder& d) {
   d.take_space();
-  d.ignore({"L1", "L2", "L2::"});
+  d.ignore({"L1", "L2", "L2::", "tensormap"});
   d.operand(0);
 }
 

@@ -5,6 +5,8 @@
 namespace gpumem::trace {
 namespace {
 
+constexpr uint32_t kNoRank = 16;  // past any cluster, so that an access there is out of bounds
+
 // "mov.b64 d, {low, high}"
 void pack(Decoder& d, Type type) {
   const std::vector<Reg> pieces = d.sources(1);
@@ -59,8 +61,35 @@ void test_space(Decoder& d) {
   d.compute(d.result(), lanewise<Address, Address>(lies_in), {d.source(1), d.constant(generic_start(space))});
 }
 
+// The same place in the block of another rank. A generic address keeps its upper half.
+void map_address(Decoder& d) {
+  d.take_space();
+  d.take_type();
+  d.note_other_blocks();
+  const auto mapped = [](Address address, uint32_t rank) {
+    return address >> 32 << 32 | mapped_to(std::min(rank, kNoRank), address);
+  };
+  d.compute(d.result(), lanewise<Address, uint32_t>(mapped), {d.source(1), d.source(2)});
+}
+
+void rank_of_address(Decoder& d) {
+  d.take_space();
+  d.take_type();
+  const auto rank = [](uint32_t address, uint32_t own) {
+    return address >> kRankShift == 0 ? own : (address >> kRankShift) - 1;
+  };
+  d.compute(d.result(), lanewise<uint32_t, uint32_t>(rank),
+            {d.source(1), special_register(d, "%cluster_ctarank")});
+}
+
 }  // namespace
 
-Opcodes move_opcodes() { return {{"mov", move}, {"cvta", convert_address}, {"isspacep", test_space}}; }
+Opcodes move_opcodes() {
+  return {{"mov", move},
+          {"cvta", convert_address},
+          {"isspacep", test_space},
+          {"mapa", map_address},
+          {"getctarank", rank_of_address}};
+}
 
 }  // namespace gpumem::trace

@@ -1,4 +1,4 @@
-#include "trace/machine/block.hpp"
+#include "trace/machine/grid.hpp"
 #include "trace/ops/opcodes.hpp"
 
 namespace gpumem::trace {
@@ -9,6 +9,10 @@ using OfWarp = uint64_t (*)(const Warp&);
 
 Dim3 thread_position(const Warp& warp, int lane) {
   return position_in(warp.block.launch.block, warp.thread(lane));
+}
+
+Dim3 position_in_cluster(const Warp& warp) {
+  return position_in(warp.block.grid.cluster_shape, warp.block.rank);
 }
 
 uint64_t instructions_so_far(const Warp& warp) { return warp.block.instructions; }
@@ -24,8 +28,25 @@ const std::map<std::string_view, OfLane>& fixed_for_launch() {
       {"%nctaid.x", [](const Warp& warp, int) { return warp.block.launch.grid.x; }},
       {"%nctaid.y", [](const Warp& warp, int) { return warp.block.launch.grid.y; }},
       {"%nctaid.z", [](const Warp& warp, int) { return warp.block.launch.grid.z; }},
+      {"%cluster_nctaid.x", [](const Warp& warp, int) { return warp.block.grid.cluster_shape.x; }},
+      {"%cluster_nctaid.y", [](const Warp& warp, int) { return warp.block.grid.cluster_shape.y; }},
+      {"%cluster_nctaid.z", [](const Warp& warp, int) { return warp.block.grid.cluster_shape.z; }},
+      {"%nclusterid.x", [](const Warp& warp, int) { return warp.block.grid.clusters.x; }},
+      {"%nclusterid.y", [](const Warp& warp, int) { return warp.block.grid.clusters.y; }},
+      {"%nclusterid.z", [](const Warp& warp, int) { return warp.block.grid.clusters.z; }},
+      {"%cluster_ctaid.x", [](const Warp& warp, int) { return position_in_cluster(warp).x; }},
+      {"%cluster_ctaid.y", [](const Warp& warp, int) { return position_in_cluster(warp).y; }},
+      {"%cluster_ctaid.z", [](const Warp& warp, int) { return position_in_cluster(warp).z; }},
+      {"%cluster_ctarank", [](const Warp& warp, int) -> uint64_t { return warp.block.rank; }},
+      {"%cluster_nctarank", [](const Warp& warp, int) { return warp.block.grid.cluster_shape.volume(); }},
+      {"%is_explicit_cluster",
+       [](const Warp& warp, int) -> uint64_t {
+         return warp.block.grid.cluster_shape != Dim3() || warp.block.launch.cluster ? ~0U : 0;
+       }},
+      {"%envreg1", [](const Warp& warp, int) { return warp.block.grid.workspace() >> 32; }},
+      {"%envreg2", [](const Warp& warp, int) { return warp.block.grid.workspace(); }},
       {"%dynamic_smem_size", [](const Warp& warp, int) { return warp.block.launch.shared_bytes; }},
-      {"%nsmid", [](const Warp& warp, int) -> uint64_t { return warp.block.multiprocessors; }},
+      {"%nsmid", [](const Warp& warp, int) -> uint64_t { return warp.block.grid.multiprocessors; }},
       {"%warpid", [](const Warp& warp, int) -> uint64_t { return warp.index; }},
       {"%laneid", [](const Warp&, int lane) -> uint64_t { return lane; }},
       {"%lanemask_eq", [](const Warp&, int lane) -> uint64_t { return bit(lane); }},
@@ -43,7 +64,10 @@ const std::map<std::string_view, OfWarp>& read_each_time() {
       {"%ctaid.x", [](const Warp& warp) { return warp.block.position.x; }},
       {"%ctaid.y", [](const Warp& warp) { return warp.block.position.y; }},
       {"%ctaid.z", [](const Warp& warp) { return warp.block.position.z; }},
-      {"%smid", [](const Warp& warp) { return warp.block.number % warp.block.multiprocessors; }},
+      {"%clusterid.x", [](const Warp& warp) { return warp.block.cluster.position.x; }},
+      {"%clusterid.y", [](const Warp& warp) { return warp.block.cluster.position.y; }},
+      {"%clusterid.z", [](const Warp& warp) { return warp.block.cluster.position.z; }},
+      {"%smid", [](const Warp& warp) { return warp.block.number % warp.block.grid.multiprocessors; }},
       {"%clock", instructions_so_far},
       {"%clock64", instructions_so_far},
       {"%globaltimer", instructions_so_far},
@@ -54,6 +78,7 @@ const std::map<std::string_view, OfWarp>& read_each_time() {
 }  // namespace
 
 Reg special_register(Decoder& d, std::string_view name) {
+  if (name == "%envreg2") d.note_grid_barrier();
   if (fixed_for_launch().contains(name)) return d.preset(name, fixed_for_launch().at(name));
   if (!read_each_time().contains(name)) throw NotCovered{};
   const Reg reg = d.temporary();

@@ -1,4 +1,4 @@
-// tex1Dfetch, on a handle from descriptors() in trace/work_run.cpp. Its sectors count as global loads.
+// tex1Dfetch, on a handle from descriptors() in trace/work_run.cpp.
 
 #include "trace/machine/faults.hpp"
 #include "trace/ops/access.hpp"
@@ -29,7 +29,8 @@ void fetch(Decoder& d) {
     const uint64_t bytes = channels * kChannelBytes;
     const Targets targets = warp.block.memory.locate(
         warp, {.space = Space::global, .base = address, .bytes = bytes, .alignment = bytes}, warp.active);
-    warp.block.tally.count(warp, targets, model::Space::global, targets.global, model::Op::load, {0, bytes});
+    warp.block.tally.count(warp, Tally::Kind::texture_load, targets, targets.global, model::Op::load,
+                           {0, bytes});
     for (uint64_t channel = 0; channel < channels; ++channel) {
       for (const int lane : LanesOf{warp.active}) {
         std::memcpy(&warp[results[channel]].low[lane], targets.host[lane] + channel * kChannelBytes,

@@ -45,22 +45,27 @@ Scatter scatter_for(Type type) {
 
 Targets locate_and_count(Warp& warp, const Transfer& transfer) {
   const Targets targets = warp.block.memory.locate(warp, transfer.access, warp.active);
-  if (!transfer.is_counted) return targets;
   Tally& tally = warp.block.tally;
-  const model::Op op = transfer.access.writes ? model::Op::store : model::Op::load;
+  using enum Tally::Kind;
+  if (transfer.is_indexed_constant)
+    tally.count(warp, constant_load, targets, warp.active, model::Op::load, {0, transfer.access.bytes});
+  if (!transfer.is_counted) return targets;
+  const bool writes = transfer.access.writes;
+  const model::Op op = writes ? model::Op::store : model::Op::load;
   const Mask local = warp.block.has_stack ? targets.local : 0;
   for (const Region part : transfer.requests.issued) {
-    tally.count(warp, targets, model::Space::global, targets.global, op, part);
-    tally.count(warp, targets, model::Space::local, local, op, part);
-    tally.count(warp, targets, model::Space::shared, targets.shared, op, part);
+    tally.count(warp, writes ? global_store : global_load, targets, targets.global, op, part);
+    tally.count(warp, writes ? local_store : local_load, targets, local, op, part);
+    tally.count(warp, writes ? shared_store : shared_load, targets, targets.shared, op, part);
+    tally.count(warp, writes ? cluster_store : cluster_load, targets, targets.remote, op, part);
   }
   return targets;
 }
 
-void check_shared_read(Warp& warp, const Transfer& transfer, const Targets& targets) {
+void check_shared_read(Warp& warp, const Transfer& transfer, Block& owner, const Targets& targets) {
   bool met_unwritten = false;
   for (const Region part : transfer.requests.used)
-    met_unwritten |= warp.block.shadow.read(warp, targets, part, transfer.manner);
+    met_unwritten |= owner.shadow.read(warp, targets, part, transfer.manner);
   if (!met_unwritten) return;
   const uint64_t bytes = transfer.type.bytes();
   for (size_t i = 0; i < transfer.registers.size(); ++i) {
@@ -102,7 +107,9 @@ void emit_load(Decoder& d, const Transfer& transfer) {
   const Gather read = wide ? gather_for<int64_t>(transfer.type) : gather_for<int32_t>(transfer.type);
   d.emit([transfer, wide, read, bytes = transfer.type.bytes()](Warp& warp) {
     const Targets targets = locate_and_count(warp, transfer);
-    if (targets.shared != 0) check_shared_read(warp, transfer, targets);
+    for_each_owner(warp, targets, [&](Block& owner, const Targets& part) {
+      check_shared_read(warp, transfer, owner, part);
+    });
     if (targets.local != 0 && warp.doubts.any()) follow_local_read(warp, transfer, targets);
     if (targets.watched != 0) {
       for (const Region part : transfer.requests.used)

@@ -15,6 +15,7 @@ struct Transfer {
   GlobalOp global_op = access.writes ? GlobalOp::store : GlobalOp::load;
   bool may_spin = false;  // a loop may be waiting for what it reads to change
   bool is_counted = true;
+  bool is_indexed_constant = false;  // its lanes may differ, so it cannot be an instruction's operand
 };
 
 void emit_load(Decoder& d, const Transfer& transfer);
