@@ -7,10 +7,10 @@
 #include "cli/commands.hpp"
 #include "cli/measure.hpp"
 #include "cli/prediction_options.hpp"
-#include "util/text.hpp"
-#include "util/units.hpp"
 #include "model/lane_scope.hpp"
 #include "report/predictions.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -74,7 +74,7 @@ model::Explanation predict(const ExplainOptions& options) {
   const model::Op op = model::parse_op(options.op.value_or("load"));
   const std::optional<DType> dtype = options.dtype();
   if (model::matrices_of(op) != 0 && options.index && !dtype) {
-    throw InputError("ldmatrix needs --dtype, to know what the expression counts");
+    throw InputError(fmt::format("{:.8} needs --dtype, to know what the expression counts", name_of(op)));
   }
   const int width = options.width ? model::parse_width(*options.width)
                                   : model::usual_width(op, dtype ? size_of(*dtype) : model::kWordBytes);
@@ -115,8 +115,9 @@ Command explain_command() {
           {"--active", "EXPRESSION", "Only the lanes for which this is true take part", &options->active},
           {"--offsets", "LIST", "Each lane's byte offset, in place of an index; -1 is off",
            &options->offsets},
-          {"--space", "NAME", "shared (default), global, local", &options->space},
-          {"--op", "NAME", "load (default), store, ldmatrix.x1, ldmatrix.x2, ldmatrix.x4", &options->op},
+          {"--space", "NAME", "shared (default), global, local, constant, texture", &options->space},
+          {"--op", "NAME", "load (default), store, atomic, cp.async[.ca], ldmatrix.xN[.trans], stmatrix.xN",
+           &options->op},
           {"--width", "BYTES", "What a lane moves: 1, 2, 4, 8, 16 (default: one element, or 4)",
            &options->width},
           {"--max-excess", "N", "Exit with 1 if the cost is more than N above the ideal",

@@ -1,5 +1,7 @@
 #include "cli/measure.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/benchmark_options.hpp"
@@ -11,14 +13,14 @@ namespace {
 // One timed row for each request.
 std::vector<Row> run_requests(const std::vector<model::Request>& requests,
                               const std::optional<std::string>& device) {
-  const bool shared = requests.front().space == model::Space::shared;
+  const bool is_global = requests.front().space == model::Space::global;
   Job job = gpu_job(device);
-  job.settings.counters = !shared;
+  job.settings.counters = is_global;
   job.plan = [&](const Device& card) {
     std::vector<Experiment> plan(requests.size(), {"measure"});
     for (size_t i = 0; i < plan.size(); ++i) {
-      shared ? add_shared_requests(plan[i], {card}, {{"request", requests[i]}})
-             : add_global_request(plan[i], {card}, requests[i]);
+      is_global ? add_global_request(plan[i], {card}, requests[i])
+                : add_timed_requests(plan[i], {card}, {{"request", requests[i]}});
     }
     return plan;
   };
@@ -35,8 +37,11 @@ std::vector<Row> run_requests(const std::vector<model::Request>& requests,
 
 void measure(model::Explanation& answer, const std::optional<std::string>& device) {
   const model::Request& request = answer.request;
-  if (request.space == model::Space::local)
-    throw InputError("--measure takes shared and global requests, not local");
+  const bool is_on_chip = request.space == model::Space::shared || request.space == model::Space::constant;
+  if (!is_on_chip && (request.space != model::Space::global || is_atomic(request.op)))
+    throw InputError(
+        fmt::format("--measure takes shared and constant requests, and global loads and stores, not {} {}s",
+                    name_of(request.space), name_of(request.op)));
   const Row row = run_requests({request}, device).front();
   answer.measured_cycles = row.figures["cycles"];
   answer.measured_gb_per_s = row.figures["gb_per_s"];

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "model/lane_groups.hpp"
 #include "model/lane_map.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 namespace {
@@ -34,10 +36,20 @@ struct Footprint {
   }
 };
 
+constexpr const char* kCureOfContention =
+    "Combine the values of lanes with one address first (__match_any_sync, __reduce_add_sync), or give them "
+    "separate copies to update.";
+
+bool has_lanes_on_one_address(const Request& request) {
+  return is_atomic(request.op) &&
+         std::cmp_less(distinct_bytes(request), std::popcount(request.active) * request.width);
+}
+
 // Says how the warp is split, in words that lead into the rest of a sentence.
 std::string grouping_clause(const Request& request, const LaneGroups& groups) {
   const int size = std::popcount(groups.lanes[0]);
-  if (matrices_of(request.op) != 0) return "ldmatrix serves the 8 rows of each matrix together";
+  if (matrices_of(request.op) != 0)
+    return fmt::format("{:.8} serves the 8 rows of each matrix together", name_of(request.op));
   if (groups.partner != 0) {
     return fmt::format(
         "No lane's address differs from that of lane^{}, so {} lanes are served together, not {}",
@@ -52,7 +64,7 @@ std::string grouping_clause(const Request& request, const LaneGroups& groups) {
 }
 
 // Names the lanes that queue at the busiest slot of the slowest group.
-std::string conflict_clause(const ServedGroup& group, const LaneGroups& groups) {
+std::string conflict_clause(const ServedGroup& group, const LaneGroups& groups, Op op) {
   const Cells& last = group.wavefronts.back();
   const size_t slot = std::ranges::find_if(last, [](LaneMask lanes) { return lanes != 0; }) - last.begin();
   LaneMask queue = 0;
@@ -61,6 +73,9 @@ std::string conflict_clause(const ServedGroup& group, const LaneGroups& groups) 
   const std::string where = banks == 1
                                 ? fmt::format("bank {}", slot)
                                 : fmt::format("each of banks {}-{}", slot * banks, (slot + 1) * banks - 1);
+  if (serves_lanes_apart(op))
+    return fmt::format("lanes {} take turns at {}, which serves one lane a wavefront even on one word",
+                       format_lanes(queue), where);
   return fmt::format("lanes {} need {} different words of {}, which serves one word a wavefront",
                      format_lanes(queue), group.wavefronts.size(), where);
 }
@@ -70,7 +85,7 @@ std::string why_wavefronts(const Request& request, Arch arch, const Cost& cost) 
   const std::vector<ServedGroup> served = map_banks(request, arch);
   const ServedGroup& slowest =
       *std::ranges::max_element(served, {}, [](const ServedGroup& group) { return group.wavefronts.size(); });
-  const std::string outcome = cost.excess() > 0 ? conflict_clause(slowest, groups)
+  const std::string outcome = cost.excess() > 0 ? conflict_clause(slowest, groups, request.op)
                                                 : fmt::format("no bank is asked for two different words{}",
                                                               groups.count > 1 ? " by one group" : "");
   return fmt::format("{}, and {}{}.", grouping_clause(request, groups), outcome,
@@ -99,6 +114,7 @@ std::string cure_wavefronts(const Request& request, Arch arch, int element_bytes
         "Move {} bytes a lane: each instruction of this request can reach only part of the banks.",
         request.width / instructions);
   }
+  if (has_lanes_on_one_address(request)) return kCureOfContention;
   const Footprint footprint(request);
   const uint64_t stride =
       conflict_free_stride(request, arch, footprint, std::max(request.width, element_bytes));
@@ -149,13 +165,51 @@ void explain_local(Explanation& answer) {
       "shared memory.";
 }
 
+void explain_contention(Explanation& answer) {
+  answer.why =
+      "Atomics on one address take turns, so a sector goes to L2 once for each lane on its busiest address.";
+  answer.cure = kCureOfContention;
+}
+
+void explain_constant(Explanation& answer) {
+  answer.why =
+      fmt::format("The constant cache broadcasts one word every other cycle, and the lanes ask for {}.",
+                  counted(answer.cost.count, "word"));
+  if (answer.cost.excess() > 0)
+    answer.cure =
+        "Keep constant memory for what all lanes read alike. Put a table that they index apart in shared or "
+        "global memory.";
+}
+
+void explain_texture(Explanation& answer) {
+  explain_global(answer);
+  answer.why = fmt::format("A fetch is served {} lanes at a time, and each group pays for its own sectors.",
+                           answer.request.width == kWidestLane ? 4 : 8);
+}
+
+void explain_bypassing_copy(Explanation& answer) {
+  answer.why =
+      "A 16-byte cp.async bypasses L1, so a wavefront moves part of one 128-byte line of its source (taken "
+      "to be contiguous) into one row of the banks, "
+      "with its slots in order or permuted by one XOR.";
+  if (answer.cost.excess() > 0)
+    answer.cure =
+        "Let each 8 lanes fill one row of 128 bytes: use a swizzle, which is free here, in place of padding. "
+        "'gpumem layout' finds one.";
+}
+
 }  // namespace
 
 Explanation explain(const Request& request, Arch arch, int element_bytes) {
   Explanation answer{.request = request, .arch = arch, .cost = cost_of(request, arch)};
-  if (request.space == Space::global) explain_global(answer);
+  if (request.space == Space::global)
+    (has_lanes_on_one_address(request) ? explain_contention : explain_global)(answer);
   if (request.space == Space::local) explain_local(answer);
-  if (request.space == Space::shared) {
+  if (request.space == Space::constant) explain_constant(answer);
+  if (request.space == Space::texture) explain_texture(answer);
+  if (bypasses_l1(request.op, request.width)) {
+    explain_bypassing_copy(answer);
+  } else if (request.space == Space::shared) {
     answer.why = why_wavefronts(request, arch, answer.cost);
     if (answer.cost.excess() > 0) answer.cure = cure_wavefronts(request, arch, element_bytes);
   }

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "util/text.hpp"
 #include "model/lane_groups.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 
@@ -21,7 +21,8 @@ std::vector<ServedGroup> map_banks(const Request& request, Arch arch) {
     for_each_lane(current.lanes, [&](int lane) {
       const uint64_t unit = request.address[lane] / groups.slot_bytes(request.width);
       const size_t slot = unit % slots;
-      const auto [entry, is_new] = wavefront_of_unit.try_emplace(unit, depth[slot]);
+      const auto [entry, is_new] =
+          wavefront_of_unit.try_emplace(serves_lanes_apart(request.op) ? lane : unit, depth[slot]);
       if (is_new && ++depth[slot] > current.wavefronts.size()) current.wavefronts.emplace_back(slots);
       current.wavefronts[entry->second][slot] |= LaneMask{1} << lane;
     });
@@ -29,7 +30,7 @@ std::vector<ServedGroup> map_banks(const Request& request, Arch arch) {
   return served;
 }
 
-std::vector<Sector> map_sectors(const Request& request) {
+std::vector<MemoryRow> map_rows(const Request& request, int row_bytes) {
   const bool local = request.space == Space::local;
   std::map<uint64_t, LaneMask> lanes_of_byte;
   for_each_lane(request.active, [&](int lane) {
@@ -40,16 +41,16 @@ std::vector<Sector> map_sectors(const Request& request) {
   });
 
   const int cell_bytes = local ? kWordBytes : std::max(kWordBytes, request.width);
-  std::vector<Sector> sectors;
+  std::vector<MemoryRow> rows;
   for (const auto& [byte, lanes] : lanes_of_byte) {
-    const uint64_t first_byte = byte - byte % kSectorBytes;
-    if (sectors.empty() || sectors.back().first_byte != first_byte) {
-      sectors.push_back({.first_byte = first_byte, .cells = Cells(kSectorBytes / cell_bytes)});
+    const uint64_t first_byte = byte - byte % row_bytes;
+    if (rows.empty() || rows.back().first_byte != first_byte) {
+      rows.push_back({.first_byte = first_byte, .cells = Cells(row_bytes / cell_bytes)});
     }
-    ++sectors.back().used_bytes;
-    sectors.back().cells[byte % kSectorBytes / cell_bytes] |= lanes;
+    ++rows.back().used_bytes;
+    rows.back().cells[byte % row_bytes / cell_bytes] |= lanes;
   }
-  return sectors;
+  return rows;
 }
 
 std::string format_lanes(LaneMask lanes) {

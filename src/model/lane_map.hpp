@@ -17,7 +17,8 @@ struct ServedGroup {
   std::vector<Cells> wavefronts;  // of one instruction; a cell is a slot of LaneGroups
 };
 
-struct Sector {
+// A sector, or a row of the banks.
+struct MemoryRow {
   uint64_t first_byte = 0;
   int used_bytes = 0;
   Cells cells;
@@ -26,8 +27,9 @@ struct Sector {
 // The groups that hold an active lane.
 std::vector<ServedGroup> map_banks(const Request& request, Arch arch);
 
-// In address order. In local memory, addresses are those of the warp's interleaved frames.
-std::vector<Sector> map_sectors(const Request& request);
+// Those that the request touches, in address order. In local memory, addresses are those of the warp's
+// interleaved frames.
+std::vector<MemoryRow> map_rows(const Request& request, int row_bytes);
 
 // "0-3,20-23"
 std::string format_lanes(LaneMask lanes);

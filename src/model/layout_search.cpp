@@ -34,10 +34,14 @@ bool place(const Tile& tile, const Layout& layout, const Access& access, const T
   request.op = access.op;
   request.width = access.width;
   request.active = at.active;
+  // A tile that is copied is taken to be part of a row-major matrix whose rows start on lines.
+  const uint64_t source_pitch = round_up(uint64_t{tile.cols} * tile.element_bytes, kLineBytes);
   uint64_t address_bits = 0;
   for_each_lane(at.active, [&](int lane) {
     request.address[lane] = uint64_t{layout.index_of(at.row[lane], at.col[lane])} * tile.element_bytes;
     address_bits |= request.address[lane];
+    if (is_copy(access.op))
+      request.source.at(lane) = at.row[lane] * source_pitch + uint64_t{at.col[lane]} * tile.element_bytes;
   });
   return address_bits % access.width == 0;
 }

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "util/error.hpp"
-#include "util/text.hpp"
 #include "model/lane_groups.hpp"
 #include "model/lane_scope.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::model {
 namespace {
@@ -146,7 +146,7 @@ void add_access(Tile& tile, const std::string& text, bool typed) {
   access.width =
       width ? parse_width(*width) : usual_width(access.op, typed ? tile.element_bytes : kWordBytes);
   if (!typed) {
-    if (matrices_of(access.op) != 0) throw InputError("ldmatrix needs --dtype");
+    if (matrices_of(access.op) != 0) throw InputError(fmt::format("{:.8} needs --dtype", name_of(access.op)));
     if (tile.accesses.empty()) tile.element_bytes = access.width;
     if (tile.element_bytes != access.width) throw InputError("accesses of different widths need --dtype");
   }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "util/text.hpp"
 #include "model/lane_groups.hpp"
 #include "model/lane_map.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -16,7 +16,7 @@ using model::LaneMask;
 
 constexpr size_t kBanksAcross = 32;
 constexpr size_t kColumnsOfBank = 3;
-constexpr size_t kColumnsOfSector = 64;
+constexpr size_t kColumnsOfRow = 64;
 
 // Draws cells of one width, and remembers those whose lanes did not fit.
 class Pen {
@@ -36,8 +36,10 @@ class Pen {
     return style_(ink, label(fmt::to_string(std::countr_zero(lanes)), '+'));
   }
 
-  std::string legend(std::string text) const {
-    if (!crowded_.empty()) text += " A + marks lanes that share a word, at no cost: " + join(crowded_, " ");
+  std::string legend(std::string text, model::Op op) const {
+    if (!crowded_.empty())
+      text += fmt::format(" A + marks lanes that share a word, {}: {}",
+                          is_atomic(op) ? "and take turns" : "at no cost", join(crowded_, " "));
     return wrap(text, kPictureColumns);
   }
 
@@ -87,35 +89,44 @@ std::string draw_banks(const model::Request& request, model::Arch arch, const St
   for (size_t first = 0; first < slots; first += kBanksAcross / banks_in_slot) {
     text += draw_panel(served, first, banks_in_slot, groups.count > 1, pen, style);
   }
-  return text + pen.legend(fmt::format(
-                    "A row is a wavefront{} and shows the lanes it serves. Lanes {}in one column collide.",
-                    groups.instructions > 1 ? " of the first instruction" : "",
-                    groups.count > 1 ? "of a group " : ""));
+  return text +
+         pen.legend(
+             fmt::format(
+                 "A row is a wavefront{} and shows the lanes it serves. Lanes {}in one column collide.",
+                 groups.instructions > 1 ? " of the first instruction" : "",
+                 groups.count > 1 ? "of a group " : ""),
+             request.op);
 }
 
-std::string draw_sectors(const model::Request& request, const Style& style) {
-  const std::vector<model::Sector> sectors = model::map_sectors(request);
-  const size_t cells = sectors.front().cells.size();
-  const size_t margin = std::max<size_t>(4, fmt::to_string(sectors.back().first_byte).size());
-  Pen pen(kColumnsOfSector / cells, style);
+std::string draw_rows(const model::Request& request, int row_bytes, const char* legend, const Style& style) {
+  const std::vector<model::MemoryRow> rows = model::map_rows(request, row_bytes);
+  const size_t cells = rows.front().cells.size();
+  const size_t margin = std::max<size_t>(4, fmt::to_string(rows.back().first_byte).size());
+  Pen pen(kColumnsOfRow / cells, style);
   std::string heading = fmt::format("{:>{}} ", "byte", margin);
-  for (size_t i = 0; i < cells; ++i)
-    heading += pen.label(fmt::format("+{}", i * model::kSectorBytes / cells));
+  for (size_t i = 0; i < cells; ++i) heading += pen.label(fmt::format("+{}", i * row_bytes / cells));
   std::string text = style(Ink::bold, heading + "  used") + "\n";
-  for (const model::Sector& sector : sectors) {
-    text += style(Ink::dim, fmt::format("{:>{}}|", sector.first_byte, margin));
-    const Ink ink = sector.used_bytes == model::kSectorBytes ? Ink::green : Ink::yellow;
-    for (const LaneMask lanes : sector.cells) text += pen.cell(lanes, ink);
-    text += fmt::format("{:>3}/{}\n", sector.used_bytes, model::kSectorBytes);
+  for (const model::MemoryRow& row : rows) {
+    text += style(Ink::dim, fmt::format("{:>{}}|", row.first_byte, margin));
+    const Ink ink = row.used_bytes == row_bytes ? Ink::green : Ink::yellow;
+    for (const LaneMask lanes : row.cells) text += pen.cell(lanes, ink);
+    text += fmt::format("{:>3}/{}\n", row.used_bytes, row_bytes);
   }
-  return text + "\n" + pen.legend("A row is a sector and shows the lanes that touch it.");
+  return text + "\n" + pen.legend(legend, request.op);
 }
 
 }  // namespace
 
 std::string draw_lanes(const model::Request& request, model::Arch arch, const Style& style) {
-  return request.space == model::Space::shared ? draw_banks(request, arch, style)
-                                               : draw_sectors(request, style);
+  if (model::bypasses_l1(request.op, request.width))
+    return draw_rows(request, model::kLineBytes,
+                     "A row goes once round the banks and shows the lanes that write it.", style);
+  if (request.space == model::Space::shared) return draw_banks(request, arch, style);
+  return draw_rows(request, model::kSectorBytes,
+                   request.space == model::Space::constant
+                       ? "Each address shows the lanes that read it."
+                       : "A row is a sector and shows the lanes that touch it.",
+                   style);
 }
 
 }  // namespace gpumem::report

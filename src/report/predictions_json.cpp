@@ -15,10 +15,8 @@ Json offsets_of(const model::Request& request, model::Arch arch) {
 }
 
 Json figures_of(const model::Cost& cost, model::Space space = model::Space::shared) {
-  const bool shared = space == model::Space::shared;
-  Json json{
-      {shared ? "wavefronts" : "sectors", cost.count}, {"ideal", cost.ideal}, {"excess", cost.excess()}};
-  if (shared) json["cycles"] = cost.cycles;
+  Json json{{unit_of(space) + "s", cost.count}, {"ideal", cost.ideal}, {"excess", cost.excess()}};
+  if (cost.cycles > 0) json["cycles"] = cost.cycles;
   return json;
 }
 

@@ -33,11 +33,14 @@ std::string ranking_table(const model::Tile& tile, const model::LayoutRanking& r
 }
 
 std::string access_line(std::string_view label, const model::AccessCost& cost) {
-  const std::string measured =
-      cost.measured_cycles ? fmt::format(", {:.2f} measured", *cost.measured_cycles) : "";
+  const std::string predicted = cost.worst_cost.cycles > 0 ? counted(cost.worst_cost.cycles, "cycle")
+                                                           : counted(cost.worst_cost.count, "wavefront");
+  const std::string measured = cost.measured_cycles
+                                   ? fmt::format(", {:.2f} {}measured", *cost.measured_cycles,
+                                                 cost.worst_cost.cycles > 0 ? "" : "cycles ")
+                                   : "";
   return fmt::format("  {:<7} {}, ideal {}; worst request {} predicted{}\n", label,
-                     counted(cost.total.count, "wavefront"), cost.total.ideal,
-                     counted(cost.worst_cost.cycles, "cycle"), measured);
+                     counted(cost.total.count, "wavefront"), cost.total.ideal, predicted, measured);
 }
 
 std::string access_lines(const model::Tile& tile, const model::LayoutRanking& ranking) {
@@ -85,15 +88,13 @@ std::string basis_of(model::Arch arch) {
 std::string to_text(const model::Explanation& answer, const Style& style) {
   const model::Request& request = answer.request;
   const model::Cost& cost = answer.cost;
-  const bool shared = request.space == model::Space::shared;
   std::string text = fmt::format("{} {} on {}: {} of {}\n", name_of(request.space), name_of(request.op),
                                  name_of(answer.arch), counted(std::popcount(request.active), "lane"),
                                  counted(request.width, "byte"));
-  const std::string figures =
-      fmt::format("{}, ideal {}, excess {}", counted(cost.count, shared ? "wavefront" : "sector"), cost.ideal,
-                  cost.excess());
+  const std::string figures = fmt::format(
+      "{}, ideal {}, excess {}", counted(cost.count, unit_of(request.space)), cost.ideal, cost.excess());
   text += fmt::format("Predicted: {}{}\n", style(ink_of(cost.excess()), figures),
-                      shared ? "; " + counted(cost.cycles, "cycle") : "");
+                      cost.cycles > 0 ? "; " + counted(cost.cycles, "cycle") : "");
   if (answer.measured_cycles) text += fmt::format("Measured:  {:.2f} cycles\n", *answer.measured_cycles);
   if (answer.measured_gb_per_s) {
     text +=

@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
-#include "util/text.hpp"
 #include "support/program.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -41,6 +41,33 @@ TEST(Explain, ComputesTheCure) {
   EXPECT_THAT(prose("explain lane%16*16+lane/16"), HasSubstr("stride of 18 elements"));
   EXPECT_THAT(prose("explain lane*64 --dtype f16 --op ldmatrix.x4"), HasSubstr("stride of 72 elements"));
   EXPECT_THAT(prose("explain lane*lane"), AllOf(HasSubstr("gpumem layout"), Not(HasSubstr("stride"))));
+}
+
+TEST(Explain, TakesAtomicsCopiesMatricesAndConstants) {
+  EXPECT_THAT(prose("explain lane%4 --op atomic"),
+              AllOf(HasSubstr("8 wavefronts, ideal 1"), HasSubstr("take turns"), HasSubstr("Combine")));
+  EXPECT_THAT(prose("explain 0 --op atomic --space global"),
+              AllOf(HasSubstr("32 sectors, ideal 1"), HasSubstr("take turns")));
+  EXPECT_THAT(
+      prose("explain lane%8+lane/8*9 --op cp.async --width 16"),
+      AllOf(HasSubstr("10 wavefronts, ideal 4"), Not(HasSubstr("cycle")), HasSubstr("use a swizzle")));
+  EXPECT_THAT(prose("explain lane%8+lane/8*9 --op cp.async.ca --width 16"),
+              HasSubstr("4 wavefronts, ideal 4"));
+  EXPECT_THAT(prose("explain lane*64 --dtype f16 --op stmatrix"),
+              AllOf(HasSubstr("stmatrix.x4"), HasSubstr("32 wavefronts, ideal 4")));
+  EXPECT_THAT(prose("explain lane*64 --dtype f16 --op ldmatrix.trans"),
+              AllOf(HasSubstr("ldmatrix.x4.trans"), HasSubstr("stride of 72")));
+  EXPECT_THAT(prose("explain lane --space constant"), HasSubstr("32 reads, ideal 1, excess 31; 64 cycles"));
+  EXPECT_THAT(run("explain lane --space constant --op store").err, HasSubstr("constant memory has no store"));
+}
+
+TEST(Layout, KnowsThatPaddingSlowsACopyPastL1) {
+  const std::string text = gpumem({"layout", "--tile", "64x64", "--dtype", "f16", "--access",
+                                   "op=cp.async; width=16; row=4*k+lane/8; col=lane%8*8; k=0..15", "--access",
+                                   "op=ldmatrix.trans; row=16*i+lane%16; col=16*j+lane/16*8; i=0..3; j=0..3"})
+                               .out;
+  EXPECT_THAT(text, ::testing::ContainsRegex(" 0 +8192  Swizzle<3,3,3>"));
+  EXPECT_THAT(text, Not(::testing::ContainsRegex(" 0 +[0-9]+  padding")));
 }
 
 TEST(Explain, PicturesFitThePageAndHaveARowForEachUnitOfCost) {
