@@ -1,5 +1,5 @@
 // Prints how many warp instructions the tracer runs in a second of one core's time, with all counts and
-// checks.
+// checks. An argument names the only kernel to run, as for a profiler.
 
 #include <fmt/core.h>
 
@@ -35,7 +35,7 @@ constexpr std::array kCases{
 
 double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
-int measure() {
+int measure(std::string_view only) {
   trace::Tracer tracer({.blocks = trace::kAllBlocks});
   constexpr uint64_t kBytes = kElements * sizeof(float);
   const Address arena = tracer.memory().reserve(2 * kBytes);
@@ -45,6 +45,7 @@ int measure() {
 
   fmt::print("{:<12}{}\n", "kernel", "million warp instructions a second");
   for (const auto& [kernel, grid, block] : kCases) {
+    if (!only.empty() && only != kernel) continue;
     const Launch launch{embedded_module("typical", bench_kernels()),
                         kernel,
                         grid,
@@ -67,4 +68,4 @@ int measure() {
 }  // namespace
 }  // namespace gpumem
 
-int main() { return gpumem::measure(); }
+int main(int argc, char** argv) { return gpumem::measure(argc > 1 ? argv[1] : ""); }

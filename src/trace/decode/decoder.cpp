@@ -193,7 +193,7 @@ const ptx::Operand& Decoder::operand(size_t i) {
 Reg Decoder::source(const ptx::Operand& operand, Type type) {
   if (const std::optional<uint64_t> bits = literal_bits(operand, type)) return constant(*bits);
   const auto offset_from = [&](Reg base, uint64_t offset) {
-    return offset == 0 ? base : compute(lanewise<uint64_t, uint64_t>(std::plus{}), {base, constant(offset)});
+    return offset == 0 ? base : compute(wide_sum(), {base, constant(offset)});
   };
   if (const std::optional<Symbol> found = symbol(operand)) {
     return found->in_frame ? offset_from(routine_->frame_register, found->address) : constant(found->address);
@@ -288,6 +288,23 @@ Reg Decoder::preset(std::string_view name, std::function<uint64_t(const Warp&, i
   return entry->second;
 }
 
+std::optional<Reg> Decoder::argument_at(Address address, Type type) {
+  if (std::ranges::none_of(
+          program_.parameters,
+          [&](const Storage& each) { return holds(each.segment.region, address, type.bytes()); }) ||
+      address % type.bytes() != 0)
+    return std::nullopt;
+  program_.presets.push_back({new_register(), [=](const Warp&, int) {
+                                uint64_t bits = 0;
+                                std::memcpy(&bits, reinterpret_cast<const void*>(address), type.bytes());
+                                const uint64_t sign = is_signed(type.element) && !is_float(type.element)
+                                                          ? uint64_t{1} << (8 * type.bytes() - 1)
+                                                          : 0;
+                                return (bits ^ sign) - sign;
+                              }});
+  return program_.presets.back().reg;
+}
+
 Reg Decoder::temporary() {
   if (temporaries_taken_ == temporaries_.size()) temporaries_.push_back(new_register());
   return temporaries_[temporaries_taken_++];
@@ -299,25 +316,18 @@ void Decoder::emit(std::function<void(Warp&)> run) {
 }
 
 Reg Decoder::compute(Reg result, LaneFunction function, std::initializer_list<Reg> sources) {
-  std::array<Reg, 4> in{};
-  std::ranges::copy(sources, in.begin());
-  const bool in_place = std::ranges::count(sources, result) > 0;
-  emit([=](Warp& warp) {
-    const LaneFunction::Sources values{&warp[in[0]], &warp[in[1]], &warp[in[2]], &warp[in[3]]};
-    if (warp.active == kAllLanes && !in_place) return function.run(warp[result], values);
-    Register all;
-    function.run(all, values);
-    warp[result].assign(all, warp.active, function.wide);
-  });
+  emit(nullptr);
+  Step& step = program_.steps.back();
+  step.function = function;
+  step.operands.result = result;
+  std::ranges::copy(sources, step.operands.sources.begin());
   return result;
 }
 
 Reg Decoder::copy(Reg result, Reg source) {
   if (result == source) return result;
-  emit([result, source, wide = is_wide(result)](Warp& warp) {
-    warp[result].assign(warp[source], warp.active, wide);
-  });
-  return result;
+  const auto same = [](auto value) { return value; };
+  return compute(result, is_wide(result) ? lanewise<Halves>(same) : lanewise<uint32_t>(same), {source});
 }
 
 }  // namespace gpumem::trace

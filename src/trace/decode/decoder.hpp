@@ -75,7 +75,8 @@ class Decoder {
 
   Reg constant(uint64_t value);
   Reg preset(std::string_view name, std::function<uint64_t(const Warp&, int lane)> value);
-  Reg temporary();  // until the end of the statement
+  std::optional<Reg> argument_at(Address address, Type type);  // a preset, if that lies in a kernel parameter
+  Reg temporary();                                             // until the end of the statement
   Reg carry() const { return carry_; }
 
   void emit(std::function<void(Warp&)> run);

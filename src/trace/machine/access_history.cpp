@@ -1,5 +1,7 @@
 #include "trace/machine/access_history.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -24,6 +26,21 @@ bool interfere(const AccessHistory::Page& a, const AccessHistory::Page& b) {
 
 }  // namespace
 
+std::pmr::memory_resource* AccessHistory::huge_pages() {
+  static class : public std::pmr::memory_resource {
+    void* do_allocate(size_t bytes, size_t /*alignment*/) override {
+      void* start = std::pmr::new_delete_resource()->allocate(bytes, kHugePageBytes);
+      madvise(start, bytes, MADV_HUGEPAGE);
+      return start;
+    }
+    void do_deallocate(void* start, size_t bytes, size_t /*alignment*/) override {
+      std::pmr::new_delete_resource()->deallocate(start, bytes, kHugePageBytes);
+    }
+    bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+  } resource;
+  return &resource;
+}
+
 bool AccessHistory::interferes_with(const AccessHistory& other) const {
   return std::ranges::any_of(chunks_, [&](const auto& mine) {
     const auto theirs = other.chunks_.find(mine.first);
@@ -34,7 +51,7 @@ bool AccessHistory::interferes_with(const AccessHistory& other) const {
 
 void AccessHistory::add_plane(Page& page, int plane) {
   const size_t cells = kPageBytes / page.cell_bytes;
-  page.planes[plane] = std::pmr::polymorphic_allocator<Mark>(&planes_).allocate(cells);
+  page.planes[plane] = std::pmr::polymorphic_allocator<Mark>(&room_).allocate(cells);
   std::uninitialized_fill_n(page.planes[plane], cells, Mark());
   page.planes_in_use |= 1U << plane;
   bytes_ += cells * sizeof(Mark);
@@ -64,9 +81,9 @@ std::vector<std::pair<Address, const AccessHistory::Page*>> AccessHistory::pages
 }
 
 void AccessHistory::clear() {
-  chunks_.clear();
+  chunks_ = decltype(chunks_)(&room_);
   cache_.fill({});
-  planes_.release();
+  room_.release();
   bytes_ = 0;
 }
 

@@ -29,6 +29,12 @@ struct Mark {
   uint16_t thread : 10 = 0;
   GlobalOp op : 4 = GlobalOp::load;
   bool changed : 1 = false;  // the cell's value
+
+  Mark by(int its_thread, bool changes) const {
+    Mark mark = *this;
+    mark.thread = its_thread, mark.changed = changes;
+    return mark;
+  }
 };
 
 class AccessHistory {
@@ -39,7 +45,7 @@ class AccessHistory {
   enum Plane { loads = 0, stores = 2, atomics = 4, kPlanes = 6 };
 
   // Its cells are as wide as the narrowest access to it so far.
-  struct Page {
+  struct alignas(64) Page {
     std::array<Mark*, kPlanes> planes{};
     uint8_t planes_in_use = 0;  // bit i: planes[i] is not null
     uint8_t cell_bytes = 0;
@@ -88,9 +94,14 @@ class AccessHistory {
   void add_plane(Page& page, int plane);
   void narrow(Page& page, uint64_t cell_bytes);
 
-  std::unordered_map<Address, Chunk> chunks_;
+  // A history is as scattered as the accesses, so small pages would cost a fault or a TLB miss at most of
+  // them.
+  static constexpr size_t kHugePageBytes = size_t{2} << 20;
+  static std::pmr::memory_resource* huge_pages();
+
+  std::pmr::monotonic_buffer_resource room_{kHugePageBytes, huge_pages()};
+  std::pmr::unordered_map<Address, Chunk> chunks_{&room_};
   std::array<CachedChunk, 509> cache_{};  // a prime, so that the rows of a matrix do not share entries
-  std::pmr::monotonic_buffer_resource planes_;
   uint64_t bytes_ = 0;
 };
 

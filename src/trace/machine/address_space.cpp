@@ -46,6 +46,11 @@ GPUMEM_LANE_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const Per
     host[lane] = reinterpret_cast<std::byte*>(addresses[lane] + shift);
 }
 
+// The data then arrives while the request is counted and checked. Four lanes fill a cache line at most.
+[[gnu::always_inline]] inline void prefetch(const PerLane<std::byte*>& host) {
+  for (int lane = 0; lane < kLanes; lane += 4) __builtin_prefetch(host[lane]);
+}
+
 void touch(LazyMemory::Pending& pending, const PerLane<Address>& addresses, Mask lanes, uint64_t bytes) {
   // A buffer starts on a page, and an aligned access lies within one. Only a bulk copy may be longer.
   const Address first = addresses[first_lane(lanes)];
@@ -125,6 +130,7 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, const PerLane<Add
     if (rest == lanes && all_fit(addresses, region, access)) {
       point_all(targets.host, addresses, to_host, stride);
       found = lanes;
+      if (segment->space == Space::global) prefetch(targets.host);
     } else {
       auto* host = reinterpret_cast<std::byte*>(addresses[lane] + to_host + lane * stride);
       for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host;

@@ -4,6 +4,7 @@
 
 #include "model/request.hpp"
 #include "trace/machine/program.hpp"
+#include "trace/machine/request_patterns.hpp"
 
 namespace gpumem::trace {
 
@@ -38,6 +39,18 @@ class AddressSpace {
 
   // Likewise for addresses that are in no register. An idle lane must repeat an active one.
   Targets locate(Warp& warp, const Access& access, const PerLane<Address>& addresses, Mask lanes);
+
+  // Where the request's origin lies on the host, if all of it is aligned and inside one of the block's own
+  // shared arrays.
+  std::byte* origin_in_shared(const PlacedRequest& request) const {
+    const Address start = request.origin + request.pattern.start;
+    for (const Segment& segment : std::span(shared_).first(own_shared_)) {
+      if (holds(segment.region, start, request.pattern.end - request.pattern.start) &&
+          request.pattern.is_aligned)
+        return segment.host + static_cast<int64_t>(request.origin - segment.region.address);
+    }
+    return nullptr;
+  }
 
   // Lets it reach the shared memory of all the cluster's blocks, at the addresses that mapa gives.
   void map_cluster(const Cluster& cluster);

@@ -1,36 +1,55 @@
 #include "trace/machine/asynchrony.hpp"
 
 #include "trace/machine/block.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::trace {
 
-CopyGroups::CopyGroups(Block& block) : block_(block), threads_(block.threads) {}
+CopyGroups::CopyGroups(Block& block) : block_(block), warps_(divide_up(block.threads, kLanes)) {}
 
-void CopyGroups::add(int thread, Region region) {
-  threads_[thread].copies.emplace_back() = {static_cast<uint32_t>(region.address),
-                                            static_cast<uint32_t>(region.bytes), threads_[thread].committed};
-  used_ = true;
+GPUMEM_LANE_LOOPS void CopyGroups::add(const Warp& warp, Mask lanes, const PerLane<std::byte*>& in_shared,
+                                       uint64_t bytes) {
+  OfWarp& own = warps_[warp.index];
+  Copies& copies = own.copies.emplace_back();
+  copies.groups = own.committed, copies.lanes = lanes, copies.bytes = bytes;
+  const auto origin = reinterpret_cast<Address>(block_.memory.shared());
+  for (int lane = 0; lane < kLanes; ++lane)
+    copies.offsets[lane] = reinterpret_cast<Address>(in_shared[lane]) - origin;
 }
 
-void CopyGroups::settle(int thread, uint64_t groups, int agent) {
-  std::vector<Copy>& copies = threads_[thread].copies;
-  auto copy = copies.begin();
-  for (; copy != copies.end() && copy->group < groups; ++copy)
-    block_.shadow.settle({copy->offset, copy->bytes}, block_.ordering.first_agent + thread, agent);
-  copies.erase(copies.begin(), copy);
+GPUMEM_LANE_LOOPS void CopyGroups::commit(const Warp& warp) {
+  PerLane<uint32_t>& committed = warps_[warp.index].committed;
+  const Mask lanes = warp.active;
+  for (int lane = 0; lane < kLanes; ++lane) committed[lane] += (lanes & kLaneBits[lane]) != 0 ? 1 : 0;
 }
 
-void CopyGroups::wait(int thread, uint64_t groups_left) {
-  const uint64_t committed = threads_[thread].committed;
-  settle(thread, committed - std::min(committed, groups_left), block_.ordering.first_agent + thread);
+void CopyGroups::wait(const Warp& warp, uint64_t groups_left) {
+  settle(warp, warp.active, static_cast<int32_t>(std::min<uint64_t>(groups_left, INT32_MAX)), std::nullopt);
 }
 
-void CopyGroups::hand_over(int thread, int agent) { settle(thread, ~0ULL, agent); }
+GPUMEM_LANE_LOOPS void CopyGroups::settle(const Warp& warp, Mask lanes, int32_t groups_left,
+                                          std::optional<int> agent) {
+  OfWarp& own = warps_[warp.index];
+  auto copies = own.copies.begin();
+  for (; copies != own.copies.end() && lanes != 0; ++copies) {
+    Mask due = 0;
+#pragma GCC unroll 1
+    for (int lane = 0; lane < kLanes; ++lane)
+      due |=
+          kLaneBits[lane] &
+          -static_cast<Mask>(static_cast<int32_t>(own.committed[lane] - copies->groups[lane]) > groups_left);
+    lanes &= due;
+    block_.shadow.settle(warp, lanes & copies->lanes, copies->offsets, copies->bytes, agent);
+    copies->lanes &= ~lanes;
+  }
+  own.copies.erase(
+      std::remove_if(own.copies.begin(), copies, [](const Copies& each) { return each.lanes == 0; }), copies);
+}
 
 void CopyGroups::end_block() {
-  if (!std::exchange(used_, false)) return;
-  for (int thread = 0; std::cmp_less(thread, threads_.size()); ++thread)
-    hand_over(thread, block_.ordering.first_agent + thread);
+  for (const Warp& warp : block_.warps) {
+    if (!warps_[warp.index].copies.empty()) hand_over(warp, kAllLanes, block_.ordering.first_agent);
+  }
 }
 
 void Mbarrier::complete_phase_if_due() {

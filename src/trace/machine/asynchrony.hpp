@@ -13,30 +13,34 @@ class CopyGroups {
  public:
   explicit CopyGroups(Block& block);
 
-  void add(int thread, Region region);
-  void commit(int thread) { ++threads_[thread].committed; }
-  void wait(int thread, uint64_t groups_left);
+  // One for each of `lanes`.
+  void add(const Warp& warp, Mask lanes, const PerLane<std::byte*>& in_shared, uint64_t bytes);
 
-  // Settles all of a thread's copies, committed or not, as accesses by `agent`.
-  void hand_over(int thread, int agent);
+  // These are for the warp's active lanes.
+  void commit(const Warp& warp);
+  void wait(const Warp& warp, uint64_t groups_left);
+
+  // Settles all copies of these lanes, committed or not, as accesses by `agent`.
+  void hand_over(const Warp& warp, Mask lanes, int agent) { settle(warp, lanes, -1, agent); }
 
   void end_block();
 
  private:
-  struct Copy {
-    uint32_t offset = 0, bytes = 0;
-    uint64_t group = 0;
+  struct Copies {
+    PerLane<uint32_t> offsets, groups;
+    Mask lanes;  // whose copy is still in flight
+    uint32_t bytes;
   };
-  struct Thread {
-    std::vector<Copy> copies;
-    uint64_t committed = 0;
+  struct OfWarp {
+    PerLane<uint32_t> committed{};
+    std::vector<Copies> copies;  // the oldest first
   };
 
-  void settle(int thread, uint64_t groups, int agent);
+  // Those with more than `groups_left` commits after them. Without an agent, each is its thread's access.
+  void settle(const Warp& warp, Mask lanes, int32_t groups_left, std::optional<int> agent);
 
   Block& block_;
-  std::vector<Thread> threads_;
-  bool used_ = false;
+  std::vector<OfWarp> warps_;
 };
 
 struct Mbarrier {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "trace/machine/block.hpp"
 
 namespace gpumem::trace {
@@ -45,9 +47,11 @@ void Barriers::advance(Warp& warp, int number) {
     ++barrier.arrivals;
   }
   const auto has_come = [&](const Warp& other) { return (barrier.warps & bit(other.index)) != 0; };
+  // Warps run in order, so the search for one that is awaited starts at the last.
   const auto is_awaited = [&](const Warp& other) { return other.live() != 0 && !has_come(other); };
-  if (barrier.arrivals == 0 || (barrier.threads ? barrier.arrivals * kLanes < *barrier.threads
-                                                : std::ranges::any_of(block.warps, is_awaited))) {
+  if (barrier.arrivals == 0 ||
+      (barrier.threads ? barrier.arrivals * kLanes < *barrier.threads
+                       : std::ranges::any_of(block.warps | std::views::reverse, is_awaited))) {
     return;
   }
 

@@ -22,6 +22,7 @@ Block::Block(Grid& whole, Cluster& its_cluster, int rank_in_cluster, std::vector
       cluster(its_cluster),
       program(grid.program),
       launch(grid.launch),
+      patterns(grid.patterns),
       tally(grid.tally),
       findings(grid.findings),
       rank(rank_in_cluster),

@@ -48,6 +48,7 @@ class Block {
   Cluster& cluster;
   const Program& program;
   const Launch& launch;
+  RequestPatterns& patterns;
   Tally& tally;
   Findings& findings;
   const int rank;

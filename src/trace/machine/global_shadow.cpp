@@ -160,43 +160,60 @@ void GlobalShadow::access_cells(Actor& actor, Region region, const std::byte* va
   }
 }
 
-// With kBytes known, the common case is quick: a lane's access is one cell, which nobody has accessed before.
+// The marks of this kind of access for the page at `address`, if it has no other kind, and cells of that
+// size.
+inline Mark* GlobalShadow::only_marks(Address address, uint64_t cell_bytes, GlobalOp op) {
+  Page& page = history_.accesses.page_at(address, cell_bytes);
+  const bool is_simple = page.cell_bytes == cell_bytes && (page.planes_in_use & ~bit(plane_of(op))) == 0;
+  return is_simple ? &history_.accesses.slot(page, plane_of(op), 0) : nullptr;
+}
+
+// The common case is quick: each lane's access is one cell, which nobody has accessed before. Lanes that
+// follow each other in one page are taken together. Gives the lanes that are left.
 template <uint64_t kBytes>
-void GlobalShadow::access_each(Actor& actor, const Targets& targets, Region part,
-                               const PerLane<std::byte*>* values) {
-  const int plane = plane_of(actor.mark.op);
-  const uint64_t bytes = kBytes != 0 ? kBytes : part.bytes;
-  Mark mark = actor.mark;
-  for (const int lane : LanesOf{targets.watched}) {
-    std::byte* host = targets.host[lane] + part.address;
-    const std::byte* value = values != nullptr ? (*values)[lane] : nullptr;
+Mask GlobalShadow::mark_fresh_cells(const Actor& actor, const Targets& targets, uint64_t offset,
+                                    const PerLane<std::byte*>* values) {
+  const Mark mark = actor.mark;
+  const int first_thread = actor.warp.thread(0);
+  const bool is_one_run = targets.watched == kAllLanes && are_consecutive(targets.host, kBytes);
+  for (Mask rest = targets.watched; rest != 0;) {
+    const int first = first_lane(rest);
+    std::byte* host = targets.host[first] + offset;
     const auto at = reinterpret_cast<Address>(host);
-    mark.thread = actor.warp.thread(lane);
-    Mark* only_mark = nullptr;
-    if constexpr (kBytes != 0) {
-      Page& page = history_.accesses.page_at(at, kBytes);
-      if (page.cell_bytes == kBytes && (page.planes_in_use & ~bit(plane)) == 0)
-        only_mark = &history_.accesses.slot(page, plane, page.cell_at(at));
+    Mark* marks = only_marks(at, kBytes, mark.op);
+    if (marks == nullptr) return rest;
+    const size_t cell = at % AccessHistory::kPageBytes / kBytes;
+    const int count =
+        is_one_run ? std::min<int>(kLanes - first, AccessHistory::kPageBytes / kBytes - cell) : 1;
+    Time any = 0;
+    for (int i = 0; i < count; ++i) any |= marks[cell + i].time;
+    if (any != 0) return rest;
+    for (int i = 0; i < count; ++i, host += kBytes) {
+      const bool changes = values != nullptr && std::memcmp(host, (*values)[first + i], kBytes) != 0;
+      marks[cell + i] = mark.by(first_thread + first + i, changes);
+      if (values != nullptr) std::memcpy(host, (*values)[first + i], kBytes);
     }
-    if (only_mark != nullptr && only_mark->time == 0) {
-      mark.changed = value != nullptr && std::memcmp(host, value, bytes) != 0;
-      *only_mark = mark;
-    } else {
-      actor.mark = mark;
-      access_cells(actor, {at, bytes}, value);
-    }
-    if (value != nullptr) std::memcpy(host, value, bytes);  // which the next lane may repeat
+    rest &= ~model::first_lanes(first + count);
   }
+  return 0;
 }
 
 void GlobalShadow::access(Actor& actor, const Targets& targets, Region part,
                           const PerLane<std::byte*>* values) {
+  Mask lanes = targets.watched;
   switch (part.bytes) {
-    case 2: return access_each<2>(actor, targets, part, values);
-    case 4: return access_each<4>(actor, targets, part, values);
-    case 8: return access_each<8>(actor, targets, part, values);
-    case 16: return access_each<16>(actor, targets, part, values);
-    default: return access_each<0>(actor, targets, part, values);
+    case 2: lanes = mark_fresh_cells<2>(actor, targets, part.address, values); break;
+    case 4: lanes = mark_fresh_cells<4>(actor, targets, part.address, values); break;
+    case 8: lanes = mark_fresh_cells<8>(actor, targets, part.address, values); break;
+    case 16: lanes = mark_fresh_cells<16>(actor, targets, part.address, values); break;
+    default: break;
+  }
+  for (const int lane : LanesOf{lanes}) {
+    std::byte* host = targets.host[lane] + part.address;
+    const std::byte* value = values != nullptr ? (*values)[lane] : nullptr;
+    actor.mark.thread = actor.warp.thread(lane);
+    access_cells(actor, {reinterpret_cast<Address>(host), part.bytes}, value);
+    if (value != nullptr) std::memcpy(host, value, part.bytes);  // which the next lane may repeat
   }
 }
 

@@ -51,8 +51,10 @@ class GlobalShadow {
   bool follows_a_fence(Mark mark) const;
   bool conflicts(Mark earlier, Mark now) const;
   void access(Actor& actor, const Targets& targets, Region part, const PerLane<std::byte*>* values);
+  Mark* only_marks(Address address, uint64_t cell_bytes, GlobalOp op);
   template <uint64_t kBytes>
-  void access_each(Actor& actor, const Targets& targets, Region part, const PerLane<std::byte*>* values);
+  Mask mark_fresh_cells(const Actor& actor, const Targets& targets, uint64_t offset,
+                        const PerLane<std::byte*>* values);
   void access_cells(Actor& actor, Region region, const std::byte* value);
   void check(const Page& page, size_t cell, Address address, Actor& actor);
   void record(Page& page, size_t cell, const Actor& actor);

@@ -44,6 +44,7 @@ class Grid {
   uint64_t failed_waits = 0;     // on mbarriers, since anything else happened
   Time clock = 0;
 
+  RequestPatterns patterns;
   Tally tally;
   Findings findings;
   GlobalHistory history;

@@ -3,21 +3,30 @@
 namespace gpumem::trace {
 namespace {
 
-// A table in place of a shift lets the loops below vectorise on any processor.
-constexpr PerLane<Mask> kBits = [] {
-  PerLane<Mask> bits{};
-  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = bit(lane);
-  return bits;
-}();
-
-void blend(PerLane<uint32_t>& __restrict to, const PerLane<uint32_t>& __restrict from, Mask lanes) {
+[[gnu::always_inline]] inline void blend(PerLane<uint32_t>& __restrict to,
+                                         const PerLane<uint32_t>& __restrict from, Mask lanes) {
   for (int lane = 0; lane < kLanes; ++lane) {
-    const uint32_t kept = (lanes & kBits[lane]) == 0 ? ~0U : 0;
+    const uint32_t kept = (lanes & kLaneBits[lane]) == 0 ? ~0U : 0;
     to[lane] = (to[lane] & kept) | (from[lane] & ~kept);
   }
 }
 
 }  // namespace
+
+GPUMEM_LANE_LOOPS bool are_consecutive(const PerLane<std::byte*>& pointers, uint64_t bytes) {
+  uintptr_t expected = reinterpret_cast<uintptr_t>(pointers[0]), differences = 0;
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane, expected += bytes)
+    differences |= reinterpret_cast<uintptr_t>(pointers[lane]) ^ expected;
+  return differences == 0;
+}
+
+LaneFunction wide_sum() {
+  return lanewise<Halves, Halves>([](Halves a, Halves b) {
+    const uint32_t low = a.low + b.low;
+    return Halves{low, a.high + b.high + (low < a.low ? 1 : 0)};
+  });
+}
 
 void Register::fill(uint64_t value) {
   low.fill(static_cast<uint32_t>(value));
@@ -27,7 +36,14 @@ void Register::fill(uint64_t value) {
 GPUMEM_LANE_LOOPS Mask Register::true_lanes() const {
   Mask lanes = 0;
 #pragma GCC unroll 1
-  for (int lane = 0; lane < kLanes; ++lane) lanes |= low[lane] & kBits[lane];
+  for (int lane = 0; lane < kLanes; ++lane) lanes |= low[lane] & kLaneBits[lane];
+  return lanes;
+}
+
+GPUMEM_LANE_LOOPS Mask Register::lanes_equal_to(uint32_t value) const {
+  Mask lanes = 0;
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) lanes |= kLaneBits[lane] & -static_cast<Mask>(low[lane] == value);
   return lanes;
 }
 

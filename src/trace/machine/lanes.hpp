@@ -30,6 +30,13 @@ using PerLane = std::array<T, kLanes>;
 constexpr Mask bit(int lane) { return 1U << lane; }
 constexpr int first_lane(Mask lanes) { return std::countr_zero(lanes); }
 
+// A table in place of bit() lets a loop vectorise on any processor.
+inline constexpr PerLane<Mask> kLaneBits = [] {
+  PerLane<Mask> bits{};
+  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = bit(lane);
+  return bits;
+}();
+
 // for (const int lane : LanesOf{mask})
 struct LanesOf {
   Mask rest;
@@ -41,6 +48,11 @@ struct LanesOf {
   bool operator==(const LanesOf&) const = default;
 };
 
+// A 64-bit value as a register holds it. A loop on these needs no shuffles to join and part the two planes.
+struct Halves {
+  uint32_t low, high;
+};
+
 // Two planes, so that 32-bit arithmetic touches half the memory. Bits beyond a value's width mean nothing.
 // A predicate is all ones or zero.
 struct alignas(64) Register {
@@ -48,14 +60,23 @@ struct alignas(64) Register {
 
   template <class T>
   T get(int lane) const {
-    if constexpr (sizeof(T) == 8) return same_bits<T>(uint64_t{high[lane]} << 32 | low[lane]);
-    if constexpr (sizeof(T) == 4) return same_bits<T>(low[lane]);
-    if constexpr (sizeof(T) < 4) return static_cast<T>(low[lane]);
+    if constexpr (std::is_same_v<T, Halves>) {
+      return {low[lane], high[lane]};
+    } else if constexpr (sizeof(T) == 8) {
+      return same_bits<T>(uint64_t{high[lane]} << 32 | low[lane]);
+    } else if constexpr (sizeof(T) == 4) {
+      return same_bits<T>(low[lane]);
+    } else {
+      return static_cast<T>(low[lane]);
+    }
   }
 
   template <class T>
   void set(int lane, T value) {
-    if constexpr (sizeof(T) == 8) {
+    if constexpr (std::is_same_v<T, Halves>) {
+      low[lane] = value.low;
+      high[lane] = value.high;
+    } else if constexpr (sizeof(T) == 8) {
       low[lane] = static_cast<uint32_t>(same_bits<uint64_t>(value));
       high[lane] = static_cast<uint32_t>(same_bits<uint64_t>(value) >> 32);
     } else if constexpr (std::is_same_v<T, bool>) {
@@ -67,37 +88,47 @@ struct alignas(64) Register {
 
   void fill(uint64_t value);
   Mask true_lanes() const;
+  Mask lanes_equal_to(uint32_t value) const;
   void assign(const Register& from, Mask lanes, bool wide);
 };
 
-// Computes every lane, active or not, so it must be defined for any input.
-struct LaneFunction {
-  using Sources = std::array<const Register*, 4>;
-  void (*run)(Register& result, const Sources& sources) = nullptr;
-  bool wide = false;  // its result has 64 bits
+using Reg = uint32_t;  // an index into a warp's registers
+constexpr Reg kNoReg = ~0U;
+
+struct Operands {
+  Reg result = kNoReg;
+  std::array<Reg, 4> sources{};
 };
+
+// Computes every lane, so it must be defined for any input, and keeps the results of the active ones.
+using LaneFunction = void (*)(Register* registers, const Operands& operands, Mask active);
 
 namespace detail {
 
 template <class Function, class... Args>
 struct LaneLoop {
   template <size_t... kIndex>
-  [[gnu::always_inline]] static void loop(Register& __restrict result, LaneFunction::Sources sources,
+  [[gnu::always_inline]] static void loop(Register* registers, const Operands& operands, Mask active,
                                           std::index_sequence<kIndex...> /*unused*/) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      result.set(lane, Function{}(sources[kIndex]->template get<Args>(lane)...));
-    }
+    constexpr bool kIsWide = sizeof(std::invoke_result_t<Function, Args...>) == 8;
+    const std::array<const Register*, sizeof...(Args)> sources{registers + operands.sources[kIndex]...};
+    Register all;
+    for (int lane = 0; lane < kLanes; ++lane)
+      all.set(lane, Function{}(sources[kIndex]->template get<Args>(lane)...));
+    Register& result = registers[operands.result];
+    if (active != kAllLanes) return result.assign(all, active, kIsWide);
+    result.low = all.low;
+    if constexpr (kIsWide) result.high = all.high;
   }
 
-  static void portable(Register& __restrict result, const LaneFunction::Sources& sources) {
-    loop(result, sources, std::index_sequence_for<Args...>{});
+  static void portable(Register* registers, const Operands& operands, Mask active) {
+    loop(registers, operands, active, std::index_sequence_for<Args...>{});
   }
 
 #ifdef __x86_64__
   // Baseline x86-64 has no fused multiply-add and no shift by lane.
-  [[gnu::target("avx2,fma")]] static void avx2(Register& __restrict result,
-                                               const LaneFunction::Sources& sources) {
-    loop(result, sources, std::index_sequence_for<Args...>{});
+  [[gnu::target("avx2,fma")]] static void avx2(Register* registers, const Operands& operands, Mask active) {
+    loop(registers, operands, active, std::index_sequence_for<Args...>{});
   }
 
   static auto best() {
@@ -113,7 +144,13 @@ struct LaneLoop {
 // Applies a function without captures to each lane, reading its sources as `Args`.
 template <class... Args, class Function>
 LaneFunction lanewise(Function /*function*/) {
-  return {detail::LaneLoop<Function, Args...>::best(), sizeof(std::invoke_result_t<Function, Args...>) == 8};
+  return detail::LaneLoop<Function, Args...>::best();
 }
+
+// Whether each lane points `bytes` beyond the one before it.
+bool are_consecutive(const PerLane<std::byte*>& pointers, uint64_t bytes);
+
+// The sum of two 64-bit operands, which nearly every address is.
+LaneFunction wide_sum();
 
 }  // namespace gpumem::trace

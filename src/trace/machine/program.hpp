@@ -18,9 +18,6 @@ namespace gpumem::trace {
 class Warp;
 using ptx::Space;
 
-using Reg = uint32_t;  // an index into a warp's registers
-constexpr Reg kNoReg = ~0U;
-
 using LineId = uint16_t;  // an index into Program::lines
 
 // How one instruction's results depend on its operands. See doubts.hpp.
@@ -44,6 +41,8 @@ struct DataFlow {
 
 // A PTX instruction becomes one step or a few. Each acts on the warp's active lanes.
 struct Step {
+  LaneFunction function = nullptr;  // most steps only compute, and this spares them the call of `run`
+  Operands operands;
   std::function<void(Warp&)> run;
   Reg guard = kNoReg;
   Mask guard_inversion = 0;

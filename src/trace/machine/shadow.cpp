@@ -6,52 +6,21 @@
 #include "util/units.hpp"
 
 namespace gpumem::trace {
-namespace {
-
-constexpr uint64_t kWord = 4;
-constexpr size_t kLongestLog = 4096;
-
-bool is_atomic(Manner manner) { return manner != Manner::plain && manner != Manner::asynchronous; }
-
-}  // namespace
 
 Shadow::Shadow(Block& block)
     : block_(block),
       ordering_(&block.ordering),
       has_visitors_(block.program.reaches_other_blocks),
-      words_(divide_up(block.memory.shared_size(), kWord)) {}
-
-void Shadow::split(uint64_t word) {
-  bytes_.resize(words_.size() * kWord);
-  Cell& whole = words_[word];
-  for (Cell& byte : std::span(bytes_).subspan(word * kWord, kWord)) {
-    byte = whole;
-    if (whole.echoed) echoes_[&byte] = echoes_[&whole];
-  }
-  whole = {.write = {kInFlight}, .split = true};  // which keeps it off the quick paths
-}
-
-template <class Visit>
-[[gnu::always_inline]] inline void Shadow::for_each_cell(Region region, Visit visit) {
-  Cell* const words = words_.data();
-  for (uint64_t at = region.address; at < region.end();) {
-    Cell& word = words[at / kWord];
-    if (!word.split && at % kWord == 0 && at + kWord <= region.end()) {
-      visit(word, Region{at, kWord});
-      at += kWord;
-    } else {
-      if (!word.split) split(at / kWord);
-      visit(bytes_[at], Region{at, 1});
-      ++at;
-    }
-  }
-}
+      history_(block.memory.shared_size()),
+      lines_(divide_up(block.memory.shared_size(), model::kLineBytes)) {}
 
 void Shadow::start_block() {
   ordering_ = &block_.ordering;
   log_.clear();
+  latest_in_cells_ = 0;
+  std::ranges::fill(lines_, LineSummary{});
   fenced_.clear();
-  for_each_cell(block_.program.reserved_shared, [&](Cell& cell, Region /*at*/) {
+  history_.for_each_cell(block_.program.reserved_shared, [&](Cell& cell, Region /*at*/) {
     cell = {.write = {ordering_->now(), static_cast<uint16_t>(ordering_->first_agent)}};
   });
   ordering_->synchronize_block();
@@ -110,7 +79,7 @@ bool Shadow::hide_write(const Cell& cell, uint64_t offset, const Actor& atomic) 
     if (atomic.manner == Manner::ticket || atomic.manner == Manner::compare_and_swap) return 0;
     return (write.stamp.agent ^ atomic.stamp.agent) >= kLanes ? 2 : 1;
   };
-  hidden_.resize(words_.size());
+  hidden_.resize(lines_.size() * kLanes);
   Write& hidden = hidden_[offset / kWord];
   if (const Write latest{cell.write, cell.manner}; !cell.hides_a_write || hazard(latest) >= hazard(hidden))
     hidden = latest;
@@ -125,7 +94,7 @@ void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) 
     return;
   }
   if (cell.echoed) {
-    const std::map<int, Stamp>& echoes = echoes_[&cell];
+    const std::map<int, Stamp>& echoes = history_.echoes_of(cell);
     const auto known = [&](const auto& echo) { return ordering_->precedes(echo.second, thread); };
     const auto own = echoes.find(thread);
     if ((own != echoes.end() && known(*own)) || std::ranges::any_of(echoes, known)) return;
@@ -133,89 +102,15 @@ void Shadow::check_read(const Cell& cell, uint64_t offset, const Actor& reader) 
   race(reader, "reads", offset, cell.write, "wrote");
 }
 
-inline void Shadow::note_read(Cell& cell, Stamp stamp) const {
-  const auto in_my_warp = [&](Stamp other) { return (other.agent ^ stamp.agent) < kLanes; };
-  if (cell.read.agent != stamp.agent && (!in_my_warp(cell.read) || in_my_warp(cell.earlier_read) ||
-                                         cell.earlier_read.time < ordering_->last_barrier())) {
-    cell.earlier_read = cell.read;
-  }
-  cell.read = stamp;
-}
-
-void Shadow::replay_log() {
-  for (const LoggedRead& read : log_) {
-    if (read.stamp.time < ordering_->last_barrier()) continue;
-    for (const int lane : LanesOf{read.lanes}) {
-      Stamp stamp = read.stamp;
-      stamp.agent += lane;
-      for_each_cell({read.offsets[lane], read.bytes},
-                    [&](Cell& cell, Region /*at*/) { note_read(cell, stamp); });
-    }
-  }
-  log_.clear();
-}
-
-template <int kWords>
-bool Shadow::read_quickly(const Warp& warp, const Targets& targets, uint64_t start) {
-  if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < ordering_->last_barrier()))
-    replay_log();
-  const Ordering::Common common = ordering_->common();
-  const Time now = ordering_->now();
-  const Address shift = start - reinterpret_cast<Address>(block_.memory.shared());
-  LoggedRead& read = log_.emplace_back();
-  read.bytes = kWords * kWord;
-  read.lanes = targets.shared;
-  read.stamp = {now, static_cast<uint16_t>(warp.agent(0)), warp.line()};
-  Cell* const words = words_.data();
-  uint32_t previous = ~0U;
-  for (const int lane : LanesOf{targets.shared}) {
-    const uint32_t offset = read.offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
-    if (std::exchange(previous, offset) == offset) continue;
-    for (Cell& cell : std::span<Cell, kWords>(words + offset / kWord, kWords)) {
-      if (!common.is_of_this_block(cell.write) || !common.knows(cell.write)) [[unlikely]] {
-        log_.pop_back();
-        return false;
-      }
-      cell.logged = now;
-    }
-  }
-  return true;
-}
-
-template <int kWords>
-Mask Shadow::write_quickly(const Warp& warp, const Targets& targets, const PerLane<std::byte*>& values,
-                           Manner manner) {
-  const Ordering::Common common = ordering_->common();
-  const Time last_barrier = ordering_->last_barrier();
-  const Stamp stamp = actor(warp, manner).stamp;
-  const int first_thread = warp.agent(0);
-  const std::byte* origin = block_.memory.shared();
-  Cell* const words = words_.data();
-  for (const int lane : LanesOf{targets.shared}) {
-    const std::span<Cell, kWords> cells(words + (targets.host[lane] - origin) / kWord, kWords);
-    for (const Cell& cell : cells) {
-      if (!common.knows(cell.write) || cell.echoed ||
-          std::max({cell.read.time, cell.earlier_read.time, cell.logged}) >= last_barrier) [[unlikely]] {
-        return targets.shared & -bit(lane);
-      }
-    }
-    for (Cell& cell : cells) {
-      cell.write = {stamp.time, static_cast<uint16_t>(first_thread + lane), stamp.line};
-      cell.manner = manner;
-      cell.hides_a_write = false;
-    }
-    std::memcpy(targets.host[lane], values[lane], kWords * kWord);
-  }
-  return 0;
-}
-
 bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner manner) {
   ordering_ = &warp.block.ordering;
-  if (manner == Manner::plain && !has_visitors_ &&
-      ((part.bytes == 4 && read_quickly<1>(warp, targets, part.address)) ||
-       (part.bytes == 8 && read_quickly<2>(warp, targets, part.address)) ||
-       (part.bytes == 16 && read_quickly<4>(warp, targets, part.address)))) {
-    return block_.shared_doubts.any();
+  if (manner == Manner::plain && part.bytes <= model::kWidestLane && std::has_single_bit(part.bytes)) {
+    const auto shift = part.address - reinterpret_cast<Address>(block_.memory.shared());
+    const PlacedRequest request = block_.patterns.place(
+        {.width = static_cast<int>(part.bytes), .lanes = targets.shared}, targets.host, shift);
+    if (request.pattern.is_aligned &&
+        read_quickly(warp, request.pattern, block_.memory.shared() + request.origin))
+      return block_.shared_doubts.any();
   }
   bool met_unwritten = block_.shared_doubts.any();
   Actor reader = actor(warp, manner);
@@ -226,14 +121,15 @@ bool Shadow::read(const Warp& warp, const Targets& targets, Region part, Manner 
     if (acquires)
       ordering_->acquire(warp.index, bit(lane),
                          block_.ordering.view_at(offset_of(targets.host[lane]) / kWord));
-    for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes}, [&](Cell& cell, Region at) {
-      if (!common.is_of_this_block(cell.write)) {
-        met_unwritten = true;
-      } else if (!common.knows(cell.write)) {
-        check_read(cell, at.address, reader);
-      }
-      if (!is_atomic(manner)) note_read(cell, reader.stamp);
-    });
+    history_.for_each_cell({offset_of(targets.host[lane]) + part.address, part.bytes},
+                           [&](Cell& cell, Region at) {
+                             if (!common.is_of_this_block(cell.write)) {
+                               met_unwritten = true;
+                             } else if (!common.knows(cell.write)) {
+                               check_read(cell, at.address, reader);
+                             }
+                             if (!is_atomic(manner)) note_read(cell, reader.stamp);
+                           });
   }
   return met_unwritten;
 }
@@ -260,8 +156,9 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
                        std::memcmp(block_.memory.shared() + region.address, value, region.bytes) != 0;
   if (unordered(cell.write) && !(is_atomic(cell.manner) && is_atomic(writer.manner))) {
     if (!changes) {
-      if (!std::exchange(cell.echoed, true)) echoes_[&cell].clear();
-      echoes_[&cell][thread] = writer.stamp;
+      if (!std::exchange(cell.echoed, true)) history_.echoes_of(cell).clear();
+      history_.echoes_of(cell)[thread] = writer.stamp;
+      latest_in_cells_ = std::max(latest_in_cells_, writer.stamp.time);
       return false;
     }
     race(writer, "writes", region.address, cell.write, "wrote");
@@ -269,7 +166,7 @@ bool Shadow::check_write(Cell& cell, Region region, const std::byte* value, cons
   if (!changes) return true;
   if (cell.hides_a_write) check_hidden(region.address, writer, "writes");
   if (cell.echoed) {
-    for (const auto& [agent, echo] : echoes_[&cell]) {
+    for (const auto& [agent, echo] : history_.echoes_of(cell)) {
       if (unordered(echo)) race(writer, "writes", region.address, echo, "wrote");
     }
   }
@@ -289,55 +186,50 @@ void Shadow::write(const Warp& warp, const Targets& targets, uint64_t bytes,
     for (const int lane : LanesOf{lanes})
       block_.shared_doubts.set({offset_of(targets.host[lane]), bytes}, {});
   }
-  const bool may_be_quick = !is_atomic(manner) && !has_visitors_;
-  if (may_be_quick && bytes == 4) lanes = write_quickly<1>(warp, targets, values, manner);
-  if (may_be_quick && bytes == 8) lanes = write_quickly<2>(warp, targets, values, manner);
-  if (may_be_quick && bytes == 16) lanes = write_quickly<4>(warp, targets, values, manner);
+  lanes = write_quickly(warp, targets, bytes, values, manner);
 
   Actor writer = actor(warp, manner);
   const bool releases = is_atomic(manner) && block_.program.has_fences;
   for (const int lane : LanesOf{lanes}) {
     writer.stamp.agent = warp.agent(lane);
     const uint64_t start = offset_of(targets.host[lane]);
-    for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
+    history_.for_each_cell({start, bytes}, [&](Cell& cell, Region at) {
       const std::byte* value = values[lane] + (at.address - start);
-      if (cell.logged >= ordering_->last_barrier()) replay_log();
       if (check_write(cell, at, value, writer)) {
         const bool hides = is_atomic(manner) && manner < Manner::asynchronous && at.bytes == kWord &&
                            !cell.echoed && hide_write(cell, at.address, writer);
-        cell = {.write = writer.stamp, .manner = manner, .hides_a_write = hides};
+        cell.overwrite(writer.stamp, manner);
+        cell.hides_a_write = hides;
       }
-      std::byte* to = targets.host[lane] + (at.address - start);
-      if (at.bytes == kWord) {
-        std::memcpy(to, value, kWord);
-      } else {
-        *to = *value;
-      }
+      std::memcpy(targets.host[lane] + (at.address - start), value, at.bytes);
     });
     if (releases) warp.release(bit(lane), block_.ordering.view_at(start / kWord));
   }
 }
 
-void Shadow::settle(Region region, int thread, int agent) {
-  const auto land = [thread, agent, now = ordering_->now()](Stamp& stamp) {
+inline void Shadow::land(Cell& cell, int thread, Stamp done) {
+  const auto lands = [&](Stamp& stamp) {
     if (stamp.time != kInFlight || stamp.agent != thread) return false;
-    stamp.time = now;
-    stamp.agent = agent;
+    stamp.time = done.time;
+    stamp.agent = done.agent;
     return true;
   };
-  for_each_cell(region, [&](Cell& cell, Region /*at*/) {
-    if (land(cell.write)) return;
-    land(cell.read);
-    land(cell.earlier_read);
-    if (!cell.echoed) return;
-    std::map<int, Stamp>& echoes = echoes_[&cell];
-    if (const auto own = echoes.find(thread); own != echoes.end()) land(own->second);
-  });
+  if (lands(cell.write)) return;
+  lands(cell.read);
+  lands(cell.earlier_read);
+  if (!cell.echoed) return;
+  std::map<int, Stamp>& echoes = history_.echoes_of(cell);
+  if (const auto own = echoes.find(thread); own != echoes.end()) lands(own->second);
+}
+
+void Shadow::settle(Region region, int thread, int agent) {
+  const Stamp done{ordering_->now(), static_cast<uint16_t>(agent)};
+  history_.for_each_cell(region, [&](Cell& cell, Region /*at*/) { land(cell, thread, done); });
 }
 
 bool Shadow::is_any_written(Region region) {
   bool written = false;
-  for_each_cell(region, [&](Cell& cell, Region /*at*/) {
+  history_.for_each_cell(region, [&](Cell& cell, Region /*at*/) {
     written |= block_.ordering.common().is_of_this_block(cell.write);
   });
   return written;
@@ -346,7 +238,7 @@ bool Shadow::is_any_written(Region region) {
 void Shadow::fence_proxy(const Warp& warp) { block_.ordering.release_all(warp.index, warp.active, fenced_); }
 
 void Shadow::require_proxy_fence(const Warp& warp, int lane, Region region) {
-  for_each_cell(region, [&](const Cell& cell, Region at) {
+  history_.for_each_cell(region, [&](const Cell& cell, Region at) {
     const Stamp write = cell.write;
     const auto is_fenced = [&](const Shadow& by) {
       return write.agent < by.fenced_.size() && write.time < by.fenced_[write.agent];

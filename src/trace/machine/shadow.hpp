@@ -1,34 +1,21 @@
 #pragma once
 
-// Who last wrote and read each part of shared memory: finds races, and reads of what nobody wrote.
-
-#include <map>
-#include <unordered_map>
+// Finds races in shared memory, and reads of what nobody wrote. The fast paths are in shadow_fast_paths.cpp.
 
 #include "trace/machine/address_space.hpp"
-#include "trace/machine/ordering.hpp"
+#include "trace/machine/shared_history.hpp"
 #include "trace/machine/warp.hpp"
 
 namespace gpumem::trace {
 
 class Block;
 
-enum class Manner : uint8_t {
-  plain,
-  atomic,
-  ticket,    // as atomic, and its result tells its thread of all earlier ones
-  monotone,  // as atomic, and a load that only tests its value first is no race: min, max, and, or, exch
-  compare_and_swap,     // as atomic, and the plain read with which its loop starts is no race either
-  asynchronous,         // in flight until settle()
-  asynchronous_atomic,  // both
-};
-
 class Shadow {
  public:
   explicit Shadow(Block& block);
 
   void start_block();
-  void forget() { std::ranges::fill(words_, Cell{}); }
+  void forget() { history_.forget(); }
 
   // Each acts on the lanes whose target is in shared memory, and adds any race to the block's findings.
   // A read gives true if it may have met an undefined value. The warp may be another block's.
@@ -36,11 +23,19 @@ class Shadow {
   void write(const Warp& warp, const Targets& targets, uint64_t bytes, const PerLane<std::byte*>& values,
              Manner manner);  // also stores the values
 
+  // Does what a plain read() does, if every word has been written and all threads know of that. `origin` is
+  // the pattern's, on the host.
+  bool read_quickly(const Warp& warp, const RequestPattern& pattern, const std::byte* origin);
+
   // An asynchronous read by lane 0, which must also follow a proxy fence.
   bool read_for_product(const Warp& warp, Region region);
 
   // What the agent `thread` started on `region` is done, and counts as an access by `agent` now.
   void settle(Region region, int thread, int agent);
+
+  // Likewise for one region of each lane. Without an agent, each counts as its own thread's access.
+  void settle(const Warp& warp, Mask lanes, const PerLane<uint32_t>& offsets, uint64_t bytes,
+              std::optional<int> agent);
 
   bool is_any_written(Region region);
 
@@ -50,16 +45,20 @@ class Shadow {
   void require_proxy_fence(const Warp& warp, int lane, Region region);
 
  private:
-  // A word, or one byte of a word that is accessed in parts.
-  struct alignas(32) Cell {
-    Stamp write;
-    Stamp read;
-    Stamp earlier_read;             // by another thread, and of another warp where there is one
-    Time logged = 0;                // of its latest read in log_
-    Manner manner = Manner::plain;  // of the write
-    bool split = false;             // the cells of its bytes speak for it
-    bool echoed = false;            // see echoes_
-    bool hides_a_write = false;     // see hidden_
+  using Cell = SharedHistory::Cell;
+  static constexpr uint64_t kWord = SharedHistory::kWord;
+
+  // What the fast paths know of the 32 words of one 128-byte line, a bit for each.
+  struct LineSummary {
+    Mask written = 0;   // perhaps, by this block
+    Mask readable = 0;  // found to be written, by a write that every thread follows
+    Mask stored = 0;    // by plain stores up to `stored_at`, and so readable after a later barrier
+    Mask logged = 0;    // read since the barrier before `logged_at`, which only log_ knows
+    Time stored_at = 0, logged_at = 0;
+
+    void pass_barrier(Time barrier) {
+      if (stored_at < barrier) readable |= std::exchange(stored, 0);
+    }
   };
 
   struct Write {
@@ -69,8 +68,8 @@ class Shadow {
 
   // A request whose reads are not yet in their cells. Most never get there: a barrier comes before any write.
   struct LoggedRead {
-    PerLane<uint32_t> offsets;
-    uint32_t bytes;
+    PerLane<int32_t> offsets;
+    uint32_t origin, bytes;
     Mask lanes;
     Stamp stamp;  // of lane 0
   };
@@ -81,25 +80,29 @@ class Shadow {
     Manner manner;
   };
 
-  template <class Visit>
-  void for_each_cell(Region region, Visit visit);
-  void split(uint64_t word);
   Actor actor(const Warp& warp, Manner manner) const;
   uint64_t offset_of(const std::byte* host) const;
   std::string place_of(uint64_t offset, const Warp& seen_from) const;
   std::string name_of(int agent, const Warp& seen_from) const;
 
-  // The fast paths, for whole words whose earlier accesses are all behind a barrier. One says whether it
-  // could take the request, and the other gives the lanes that are left.
-  template <int kWords>
-  bool read_quickly(const Warp& warp, const Targets& targets, uint64_t start);
-  template <int kWords>
-  Mask write_quickly(const Warp& warp, const Targets& targets, const PerLane<std::byte*>& values,
-                     Manner manner);
+  bool find_readable(uint64_t line, Mask words);
+  bool prepare_to_write(uint64_t line, Mask words);
+  void prepare_to_write(const Targets& targets, uint64_t bytes);
   void replay_log();
 
+  // Every write starts here, which keeps the summaries true. Gives the lanes that are left for a full check.
+  Mask write_quickly(const Warp& warp, const Targets& targets, uint64_t bytes,
+                     const PerLane<std::byte*>& values, Manner manner);
+
+  // A cell is free if its earlier accesses are all behind a barrier or the thread's own. `kAllFree`
+  // says that the summaries have shown so already.
+  template <uint64_t kBytes, bool kAllFree>
+  Mask overwrite_free_cells(const Warp& warp, const PlacedRequest& request, const PerLane<std::byte*>& values,
+                            Manner manner);
+  void note_stored(const PlacedRequest& request);
+
   void check_read(const Cell& cell, uint64_t offset, const Actor& reader);
-  void note_read(Cell& cell, Stamp stamp) const;
+  void land(Cell& cell, int thread, Stamp done);
   bool check_write(Cell& cell, Region region, const std::byte* value, const Actor& writer);
   void check_hidden(uint64_t offset, const Actor& actor, std::string_view does);
   bool hide_write(const Cell& cell, uint64_t offset, const Actor& atomic);
@@ -107,13 +110,24 @@ class Shadow {
   void race(const Actor& actor, std::string_view does, uint64_t offset, Stamp other,
             std::string_view did) const;
 
+  void note_read(Cell& cell, Stamp stamp) {
+    latest_in_cells_ = std::max(latest_in_cells_, stamp.time);
+    const auto in_my_warp = [&](Stamp other) { return (other.agent ^ stamp.agent) < kLanes; };
+    if (cell.read.agent != stamp.agent && (!in_my_warp(cell.read) || in_my_warp(cell.earlier_read) ||
+                                           cell.earlier_read.time < ordering_->last_barrier())) {
+      cell.earlier_read = cell.read;
+    }
+    cell.read = stamp;
+  }
+
   Block& block_;
   Ordering* ordering_;  // of the block whose access is being checked
   bool has_visitors_;   // then a barrier of this block is not after every earlier access, as the fast paths
                         // assume
-  std::vector<Cell> words_, bytes_;
+  SharedHistory history_;
+  std::vector<LineSummary> lines_;
   std::vector<LoggedRead> log_;
-  std::unordered_map<const Cell*, std::map<int, Stamp>> echoes_;  // other threads that stored the same value
+  Time latest_in_cells_ = 0;   // of the reads and echoes, which the summaries leave out
   std::vector<Write> hidden_;  // by word: of the writes that atomics have replaced, the likeliest to race
   View fenced_;                // the stores that a proxy fence has followed
 };

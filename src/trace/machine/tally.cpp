@@ -33,46 +33,39 @@ constexpr std::array<Column, Tally::kKinds> kColumns{{
     {model::Space::global, "global", "bulk store", "bulk_store_sectors"},
 }};
 
-}  // namespace
-
 // A lane's address is its target plus `shift`, less `stride` for each lane before it.
-GPUMEM_LANE_LOOPS model::Request Tally::request_of(model::Space space, Shape shape, const Targets& targets,
-                                                   Address shift, uint64_t stride) {
+GPUMEM_LANE_LOOPS model::Request request_of(RequestShape shape, const Targets& targets, Address shift,
+                                            uint64_t stride = 0) {
   model::Request request;
-  request.space = space;
-  request.op = shape.op;
-  request.width = shape.width;
+  std::tie(request.space, request.op, request.width) = std::tie(shape.space, shape.op, shape.width);
   request.active = shape.lanes;
-  for (int lane = 0; lane < kLanes; ++lane, shift -= stride) {
+  for (int lane = 0; lane < kLanes; ++lane, shift -= stride)
     request.address[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
-  }
   return request;
 }
 
-GPUMEM_LANE_LOOPS model::Cost Tally::shared_cost(Shape shape, const Targets& targets, Address shift) {
-  PerLane<uint32_t> offsets;
-  for (int lane = 0; lane < kLanes; ++lane)
-    offsets[lane] = reinterpret_cast<Address>(targets.host[lane]) + shift;
-  const uint64_t key = hash(uint64_t{offsets[0]} << 32 | offsets[kLanes - 1],
-                            shape.lanes + shape.width + static_cast<int>(shape.op));
-  Answer& answer = answers_[key % kAnswers];
-  if (answer.shape != shape || answer.offsets != offsets)
-    answer = {shape, offsets, model::cost_of(request_of(model::Space::shared, shape, targets, shift))};
-  return answer.cost;
+GPUMEM_LANE_LOOPS bool differ_in_upper_halves(const Targets& targets) {
+  Address differences = 0;
+  for (const std::byte* host : targets.host)
+    differences |= reinterpret_cast<Address>(host) ^ reinterpret_cast<Address>(targets.host[0]);
+  return differences >> 32 != 0;
 }
 
-void Tally::count_request(Warp& warp, Kind kind, const Targets& targets, Shape shape, Address offset) {
-  AddressSpace& memory = warp.block.memory;
-  const auto shift_from = [&](const std::byte* origin) { return offset - reinterpret_cast<Address>(origin); };
-  const model::Space space = kColumns[static_cast<size_t>(kind)].rule;
-  if (space == model::Space::shared)
-    return add(warp, kind, shared_cost(shape, targets, shift_from(memory.shared())));
-  const model::Request request =
-      space == model::Space::local
-          ? request_of(space, shape, targets, shift_from(memory.stack(warp.thread(0))), memory.stack_size())
-          : request_of(space, shape, targets, offset);
-  add(warp, kind, model::cost_of(request));
-  if (kind == Kind::global_atomic) enqueue(warp, request);
+}  // namespace
+
+void Tally::count_request(Warp& warp, Kind kind, const Targets& targets, Mask lanes, model::Op op,
+                          Region part) {
+  const RequestShape shape{kColumns[static_cast<size_t>(kind)].rule, op, static_cast<int>(part.bytes), lanes};
+  if (shape.space == model::Space::local) {
+    AddressSpace& memory = warp.block.memory;
+    const Address shift = part.address - reinterpret_cast<Address>(memory.stack(warp.thread(0)));
+    add(warp, kind, model::cost_of(request_of(shape, targets, shift, memory.stack_size())));
+  } else if (shape.space != model::Space::shared && differ_in_upper_halves(targets)) {
+    add(warp, kind, model::cost_of(request_of(shape, targets, part.address)));
+  } else {
+    add(warp, kind, warp.block.patterns.place(shape, targets.host, part.address).pattern.cost);
+  }
+  if (kind == Kind::global_atomic) enqueue(warp, request_of(shape, targets, part.address));
 }
 
 void Tally::enqueue(const Warp& warp, model::Request atomics) {
@@ -93,23 +86,26 @@ void Tally::enqueue(const Warp& warp, model::Request atomics) {
 GPUMEM_LANE_LOOPS void Tally::count_bypassing_copy(Warp& warp, const Targets& sources,
                                                    const Targets& targets) {
   if (weight == 0) return;
-  // Moving all sources by whole lines changes nothing.
-  const Address origin = reinterpret_cast<Address>(sources.host[first_lane(sources.global)]) /
-                         model::kLineBytes * model::kLineBytes;
-  const auto shared = reinterpret_cast<Address>(warp.block.memory.shared());
+  // Moving all sources or all targets by whole lines changes nothing.
+  const auto first_line = [&](const Targets& side) {
+    return reinterpret_cast<Address>(side.host[first_lane(sources.global)]) / model::kLineBytes *
+           model::kLineBytes;
+  };
+  const Address source_line = first_line(sources), target_line = first_line(targets);
   PerLane<uint64_t> from;
   PerLane<uint32_t> to;
   for (int lane = 0; lane < kLanes; ++lane) {
-    from[lane] = reinterpret_cast<Address>(sources.host[lane]) - origin;
-    to[lane] = reinterpret_cast<Address>(targets.host[lane]) - shared;
+    from[lane] = reinterpret_cast<Address>(sources.host[lane]) - source_line;
+    to[lane] = reinterpret_cast<Address>(targets.host[lane]) - target_line;
   }
   copy_answers_.resize(kCopyAnswers);
   CopyAnswer& answer =
       copy_answers_[hash(from.back() + sources.global, uint64_t{to.front()} << 32 | to.back()) %
                     kCopyAnswers];
   if (answer.lanes != sources.global || answer.sources != from || answer.targets != to) {
-    model::Request copy = request_of(
-        model::Space::shared, {model::Op::cp_async, model::kWidestLane, sources.global}, targets, -shared);
+    model::Request copy =
+        request_of({model::Space::shared, model::Op::cp_async, model::kWidestLane, sources.global}, targets,
+                   -reinterpret_cast<Address>(warp.block.memory.shared()));
     copy.source = from;
     answer = {sources.global, from, to, model::bypassing_copy_sectors(copy), model::cost_of(copy)};
   }
@@ -150,13 +146,11 @@ Traffic Tally::traffic(const Program& program,
       traffic.counts.add(
           column.total,
           static_cast<double>(sum.actual - (column.rule == model::Space::constant ? sum.ideal : 0)));
-      traffic.lines.push_back({.space = column.space,
-                               .op = column.op,
-                               .requests = sum.requests,
-                               .actual = sum.actual,
-                               .ideal = sum.ideal,
-                               .worst_excess = sum.worst_excess});
-      fill_in(program.lines[i], traffic.lines.back());
+      LineTraffic& line = traffic.lines.emplace_back();
+      fill_in(program.lines[i], line);
+      std::tie(line.space, line.op) = std::pair(column.space, column.op);
+      std::tie(line.requests, line.actual, line.ideal, line.worst_excess) =
+          std::tie(sum.requests, sum.actual, sum.ideal, sum.worst_excess);
     }
   }
 

@@ -7,6 +7,7 @@
 #include "model/request.hpp"
 #include "results/traffic.hpp"
 #include "trace/machine/address_space.hpp"
+#include "trace/machine/request_patterns.hpp"
 
 namespace gpumem::trace {
 
@@ -40,8 +41,7 @@ class Tally {
 
   // One request of `lanes`, for `part` of what each one's target points to.
   void count(Warp& warp, Kind kind, const Targets& targets, Mask lanes, model::Op op, Region part) {
-    if (lanes != 0 && weight != 0)
-      count_request(warp, kind, targets, {op, static_cast<int>(part.bytes), lanes}, part.address);
+    if (lanes != 0 && weight != 0) count_request(warp, kind, targets, lanes, op, part);
   }
 
   // Both sides of a cp.async.cg, whose costs depend on each other.
@@ -64,27 +64,14 @@ class Tally {
     void add(const Sum& more);
   };
 
-  struct Shape {
-    model::Op op;
-    int width;
-    Mask lanes;
-
-    bool operator==(const Shape&) const = default;
-  };
-
-  // Every block and every round of a loop makes much the same requests, so the model's answers are kept.
-  struct Answer {
-    Shape shape;
-    PerLane<uint32_t> offsets;
-    model::Cost cost;
-  };
+  // As in RequestPatterns, for a pair of requests.
   struct CopyAnswer {
     Mask lanes = 0;
     PerLane<uint64_t> sources;
     PerLane<uint32_t> targets;
     model::Cost in_global, in_shared;
   };
-  static constexpr size_t kAnswers = 2048, kCopyAnswers = 256;
+  static constexpr size_t kCopyAnswers = 256;
 
   // The sectors that atomics have sent to one 128-byte line, which L2 serves one after another.
   struct Queue {
@@ -93,13 +80,9 @@ class Tally {
     bool has_several_blocks = false;
   };
 
-  void count_request(Warp& warp, Kind kind, const Targets& targets, Shape shape, Address offset);
-  static model::Request request_of(model::Space space, Shape shape, const Targets& targets, Address shift,
-                                   uint64_t stride = 0);
-  model::Cost shared_cost(Shape shape, const Targets& targets, Address shift);
+  void count_request(Warp& warp, Kind kind, const Targets& targets, Mask lanes, model::Op op, Region part);
   void enqueue(const Warp& warp, model::Request atomics);
 
-  std::vector<Answer> answers_{kAnswers};
   std::vector<CopyAnswer> copy_answers_;
   std::vector<std::array<Sum, kKinds>> lines_;
   std::unordered_map<Address, Queue> queues_;

@@ -92,7 +92,8 @@ void Warp::run_path() {
     if (doubts.any() && step.starts_instruction) doubts.follow(*this, step.flow, path_.lanes);
     active = path_.lanes;
     if (step.guard != kNoReg) active &= registers_[step.guard].true_lanes() ^ step.guard_inversion;
-    if (active != 0) step.run(*this);
+    if (active == 0) continue;
+    step.function != nullptr ? step.function(registers_.data(), step.operands, active) : step.run(*this);
   }
 }
 

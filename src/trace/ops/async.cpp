@@ -25,19 +25,17 @@ void copy_to_shared(Decoder& d, size_t operands) {
   d.emit([to = d.access(0, Space::shared, bytes, true), from = d.access(1, Space::global, bytes, false),
           size = source_size(d, bytes, operands > 3), bypasses_l1 = d.has("cg")](Warp& warp) {
     Block& block = warp.block;
-    Mask whole = 0;
-    for (int lane = 0; lane < kLanes; ++lane) whole |= warp[size].low[lane] == to.bytes ? bit(lane) : 0;
-    whole &= warp.active;
+    const Mask whole = warp[size].lanes_equal_to(to.bytes) & warp.active;
     Targets sources = whole != 0 ? block.memory.locate(warp, from, whole) : Targets{};
     if (sources.watched != 0) block.global_shadow.read(warp, sources, {0, to.bytes}, GlobalOp::load);
     PerLane<std::byte*> values = sources.host;
-    const Staging padded;
+    PerLane<std::array<std::byte, model::kWidestLane>> padded;
     for (const int lane : LanesOf{warp.active & ~whole}) {
       Access part = from;
       part.bytes = warp[size].low[lane];
       if (part.bytes > to.bytes)
         throw Defect(warp.describe(lane, "gives cp.async a source size beyond its copy size"));
-      values[lane] = padded.values[lane];
+      values[lane] = padded[lane].data();
       std::memset(values[lane], 0, to.bytes);
       if (part.bytes == 0) continue;
       const Targets found = block.memory.locate(warp, part, bit(lane));
@@ -55,9 +53,7 @@ void copy_to_shared(Decoder& d, size_t operands) {
     block.tally.count(warp, Tally::Kind::shared_copy, targets, targets.shared & ~bypassing,
                       model::Op::cp_async_ca, {0, to.bytes});
     block.shadow.write(warp, targets, to.bytes, values, Manner::asynchronous);
-    for (const int lane : LanesOf{warp.active})
-      block.copies.add(warp.thread(lane),
-                       {static_cast<Address>(targets.host[lane] - block.memory.shared()), to.bytes});
+    block.copies.add(warp, warp.active, targets.host, to.bytes);
   });
 }
 
@@ -74,10 +70,8 @@ void copy_asynchronously(Decoder& d) {
   const uint64_t groups_left = action == "wait_group" ? d.literal(0) : 0;
   d.emit([=, commits = action != "wait_group", waits = action != "commit_group"](Warp& warp) {
     CopyGroups& groups = bulk ? warp.block.bulk_copies : warp.block.copies;
-    for (const int lane : LanesOf{warp.active}) {
-      if (commits) groups.commit(warp.thread(lane));
-      if (waits) groups.wait(warp.thread(lane), groups_left);
-    }
+    if (commits) groups.commit(warp);
+    if (waits) groups.wait(warp, groups_left);
   });
 }
 

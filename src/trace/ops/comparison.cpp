@@ -65,7 +65,7 @@ class Comparison {
   Type type_;
   uint32_t wanted_;
   FloatMode mode_;
-  LaneFunction combine_;
+  LaneFunction combine_ = nullptr;
   Reg predicate_ = kNoReg;
 };
 

@@ -124,13 +124,13 @@ void barrier(Decoder& d, bool aligned) {
   const bool reduces = kind == "red";
   const Reg number = d.source(reduces ? 1 : 0);
   const Reg threads = d.operand_count() == (reduces ? 4 : 2) ? d.source(reduces ? 2 : 1) : kNoReg;
-  const Reg vote = reduces ? d.source(d.operand_count() - 1, {.predicate = true}) : d.constant(0);
+  const Reg vote = reduces ? d.source(d.operand_count() - 1, {.predicate = true}) : kNoReg;
   d.emit([=, waits = kind != "arrive", sequel = reduces ? take_barrier_reduction(d) : Sequel{}](Warp& warp) {
     const int lane = first_lane(warp.active);
     warp.block.barriers.arrive(
         warp, {.barrier = warp[number].low[lane],
                .threads = threads != kNoReg ? std::optional(warp[threads].low[lane]) : std::nullopt,
-               .ayes = warp[vote].true_lanes(),
+               .ayes = reduces ? warp[vote].true_lanes() : 0,
                .sequel = waits ? &sequel : nullptr,
                .aligned = aligned});
   });

@@ -57,7 +57,7 @@ Reg exact_source(Decoder& d, size_t i, Type from, FloatMode mode, uint32_t part 
   Reg value = read_float(d, d.source(i, from), from, part, flushing_only_f32(mode, from));
   if (from.element == DType::f32) value = d.compute(lanewise<float>([](double a) { return a; }), {value});
   const LaneFunction round = take_rounding_to_integer(d);
-  return round.run != nullptr ? d.compute(round, {value}) : value;
+  return round != nullptr ? d.compute(round, {value}) : value;
 }
 
 void float_to_integer(Decoder& d, Type to, Type from) {

@@ -63,7 +63,7 @@ const std::byte* CopyEngine::read_shared(Region from, uint64_t alignment, const 
   if (mbarrier != nullptr) {
     block.shadow.settle(region, warp_.agent(lane_), mbarrier->agent);
   } else {
-    block.bulk_copies.add(warp_.thread(lane_), region);
+    block.bulk_copies.add(warp_, bit(lane_), source.host, from.bytes);
   }
   return source.host[lane_];
 }

@@ -51,7 +51,7 @@ void with_sign(Decoder& d, Function function) {
 // a + b or a - b, with the carry flag read (addc, subc, madc) and written (.cc) as the instruction says.
 // The card subtracts by adding ~b + 1, so its flag is set where nothing was borrowed. nvcc relies on that.
 void add_with_carry(Decoder& d, Type type, Reg a, Reg b, bool subtracts, bool reads_carry) {
-  const LaneFunction plus = by_width(type, of_same_type<2>(std::plus{}));
+  const LaneFunction plus = type.bytes() == 8 ? wide_sum() : lanewise<uint32_t, uint32_t>(std::plus{});
   const bool writes_carry = d.take("cc");
   if (!reads_carry && !writes_carry) {
     d.compute(d.result(), subtracts ? by_width(type, of_same_type<2>(std::minus{})) : plus, {a, b});
@@ -128,6 +128,16 @@ void multiply_add(Decoder& d) {
   add_with_carry(d, type, product, d.source(3), false, kReadsCarry);
 }
 
+// Most indices are made this way, so it is worth a step of its own.
+void multiply_add_words(Decoder& d) {
+  if (!d.has("lo") || d.has("cc") || !(d.has("s32") || d.has("u32"))) return multiply_add<multiply>(d);
+  d.take("lo"), d.take_type();
+  d.compute(d.result(), lanewise<uint32_t, uint32_t, uint32_t>([](uint32_t a, uint32_t b, uint32_t c) {
+              return a * b + c;
+            }),
+            {d.source(1), d.source(2), d.source(3)});
+}
+
 template <int kBits>
 int32_t field_of(uint32_t word, int index, uint32_t has_sign) {
   const uint32_t at_top = word << (32 - kBits * (index + 1));
@@ -185,7 +195,7 @@ Opcodes integer_opcodes() {
       {"subc", add<true, true>},
       {"mul", [](Decoder& d) { multiply(d, d.result()); }},
       {"mul24", [](Decoder& d) { multiply_24_bits(d, d.result()); }},
-      {"mad", multiply_add<multiply>},
+      {"mad", multiply_add_words},
       {"madc", multiply_add<multiply, true>},
       {"mad24", multiply_add<multiply_24_bits>},
       {"dp2a", dot_product<16>},

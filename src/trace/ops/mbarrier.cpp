@@ -138,7 +138,7 @@ void complete_bytes(Warp& warp, Mbarrier& mbarrier, uint64_t bytes) {
 void arrive_after_copies(Decoder& d) {
   if (!d.take("arrive")) throw NotCovered{};
   on_mbarrier(d, 0, [count = d.take("noinc") ? 1U : 0U](Warp& warp, int lane, Mbarrier& mbarrier) {
-    warp.block.copies.hand_over(warp.thread(lane), mbarrier.agent);
+    warp.block.copies.hand_over(warp, bit(lane), mbarrier.agent);
     warp.block.ordering.release(mbarrier.agent, mbarrier.gathered);
     arrive(warp, lane, mbarrier, count);
   });

@@ -46,7 +46,17 @@ Transfer take_transfer(Decoder& d, Type type, std::vector<Reg> registers, bool w
   return transfer;
 }
 
-void load(Decoder& d) { emit_load(d, take_transfer(d, d.take_type(), d.results(), false)); }
+void load(Decoder& d) {
+  const Transfer transfer = take_transfer(d, d.take_type(), d.results(), false);
+  const std::optional<Symbol> symbol = d.symbol(d.operand(1));
+  const bool is_named = symbol && !symbol->in_frame && transfer.registers.size() == 1;
+  if (const std::optional<Reg> argument =
+          is_named ? d.argument_at(symbol->address, transfer.type) : std::nullopt) {
+    d.copy(transfer.registers[0], *argument);
+  } else {
+    emit_load(d, transfer);
+  }
+}
 
 void store(Decoder& d) {
   if (d.take("async")) return store_asynchronously(d);

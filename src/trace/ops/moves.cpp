@@ -47,8 +47,7 @@ Address generic_start(Space space) {
 void convert_address(Decoder& d) {
   if (!d.take("u64")) throw NotCovered{};
   const Address start = generic_start(d.take_space());
-  d.compute(d.result(), lanewise<uint64_t, uint64_t>(std::plus{}),
-            {d.source(1), d.constant(d.take("to") ? -start : start)});
+  d.compute(d.result(), wide_sum(), {d.source(1), d.constant(d.take("to") ? -start : start)});
 }
 
 void test_space(Decoder& d) {

@@ -15,12 +15,30 @@ void gather(Register& to, const PerLane<std::byte*>& from, uint64_t offset) {
   }
 }
 
+// Moving each lane's vector whole and then parting the words is quicker than four gathers.
+GPUMEM_LANE_LOOPS void gather_four_words(Warp& warp, std::span<const Reg> registers,
+                                         const PerLane<std::byte*>& from) {
+  PerLane<std::array<uint32_t, 4>> vectors;
+  for (int lane = 0; lane < kLanes; ++lane) std::memcpy(&vectors[lane], from[lane], sizeof vectors[lane]);
+  std::array<PerLane<uint32_t>, 4> words;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    for (size_t i = 0; i < words.size(); ++i) words[i][lane] = vectors[lane][i];
+  }
+  for (size_t i = 0; i < words.size(); ++i) warp[registers[i]].low = words[i];
+}
+
 template <class Element>
 void scatter(const PerLane<std::byte*>& to, uint64_t offset, const Register& from) {
   for (int lane = 0; lane < kLanes; ++lane) {
     const auto element = from.get<Element>(lane);
     std::memcpy(to[lane] + offset, &element, sizeof element);
   }
+}
+
+GPUMEM_LANE_LOOPS PerLane<std::byte*> words_of(Register& values) {
+  PerLane<std::byte*> words;
+  for (int lane = 0; lane < kLanes; ++lane) words[lane] = reinterpret_cast<std::byte*>(&values.low[lane]);
+  return words;
 }
 
 // A load extends its elements to the width of their registers.
@@ -100,42 +118,106 @@ void follow_local_read(Warp& warp, const Transfer& transfer, const Targets& targ
   }
 }
 
+class Load {
+ public:
+  Load(const Decoder& d, Transfer transfer)
+      : transfer_(std::move(transfer)),
+        is_wide_(std::ranges::any_of(transfer_.registers, [&](Reg reg) { return d.is_wide(reg); })),
+        gather_(is_wide_ ? gather_for<int64_t>(transfer_.type) : gather_for<int32_t>(transfer_.type)) {}
+
+  void operator()(Warp& warp) const {
+    if (!is_plain_shared_ || !load_quickly(warp)) load(warp);
+  }
+
+ private:
+  void fill_registers(Warp& warp, const PerLane<std::byte*>& from) const {
+    if (element_bytes_ == 4 && !is_wide_ && warp.active == kAllLanes) {
+      if (transfer_.registers.size() == 4) return gather_four_words(warp, transfer_.registers, from);
+      if (transfer_.registers.size() == 1 && are_consecutive(from, 4)) {
+        std::memcpy(warp[transfer_.registers[0]].low.data(), from[0], sizeof Register::low);
+        return;
+      }
+    }
+    uint64_t offset = 0;
+    for (const Reg reg : transfer_.registers) {
+      Register all;
+      gather_(warp.active == kAllLanes ? warp[reg] : all, from, offset);
+      if (warp.active != kAllLanes) warp[reg].assign(all, warp.active, is_wide_);
+      offset += element_bytes_;
+    }
+  }
+
+  // For the commonest request of all: within one shared array, of values that all threads may read. It does
+  // nothing for any other.
+  GPUMEM_LANE_LOOPS bool load_quickly(Warp& warp) const {
+    Block& block = warp.block;
+    const Access& access = transfer_.access;
+    const auto place = [&](Region part) {
+      return block.patterns.place({.width = static_cast<int>(part.bytes), .lanes = warp.active},
+                                  warp[access.base].low, access.offset + part.address);
+    };
+    const PlacedRequest request = place({0, access.bytes});
+    std::byte* origin = block.memory.origin_in_shared(request);
+    if (origin == nullptr || block.shared_doubts.any() ||
+        !block.shadow.read_quickly(warp, request.pattern, origin))
+      return false;
+
+    PerLane<std::byte*> from;
+    for (int lane = 0; lane < kLanes; ++lane) from[lane] = origin + request.pattern.offsets[lane];
+    const model::Cost of_whole = request.pattern.cost;
+    for (const Region part : transfer_.requests.issued)
+      block.tally.add(warp, Tally::Kind::shared_load,
+                      part.address == 0 && part.bytes == access.bytes ? of_whole : place(part).pattern.cost);
+    fill_registers(warp, from);
+    return true;
+  }
+
+  void load(Warp& warp) const {
+    const Targets targets = locate_and_count(warp, transfer_);
+    for_each_owner(warp, targets, [&](Block& owner, const Targets& part) {
+      check_shared_read(warp, transfer_, owner, part);
+    });
+    if (targets.local != 0 && warp.doubts.any()) follow_local_read(warp, transfer_, targets);
+    if (targets.watched != 0) {
+      for (const Region part : transfer_.requests.used)
+        warp.block.global_shadow.read(warp, targets, part, transfer_.global_op);
+    }
+    fill_registers(warp, targets.host);
+    if (transfer_.may_spin) {
+      const int lane = first_lane(warp.active);
+      warp.poll(reinterpret_cast<Address>(targets.host[lane]) ^
+                    uint64_t{warp[transfer_.registers.back()].low[lane]} << 32,
+                transfer_.manner == Manner::atomic ? kPatienceWithLocks : kPatienceWithLoads);
+    }
+  }
+
+  Transfer transfer_;
+  bool is_wide_;
+  Gather gather_;
+  uint64_t element_bytes_ = transfer_.type.bytes();
+  bool is_plain_shared_ = transfer_.access.space == Space::shared && transfer_.is_counted &&
+                          !transfer_.may_spin && transfer_.requests.used.size() == 1 &&
+                          transfer_.requests.used[0].bytes == transfer_.access.bytes;
+};
+
 }  // namespace
 
-void emit_load(Decoder& d, const Transfer& transfer) {
-  const bool wide = std::ranges::any_of(transfer.registers, [&](Reg reg) { return d.is_wide(reg); });
-  const Gather read = wide ? gather_for<int64_t>(transfer.type) : gather_for<int32_t>(transfer.type);
-  d.emit([transfer, wide, read, bytes = transfer.type.bytes()](Warp& warp) {
-    const Targets targets = locate_and_count(warp, transfer);
-    for_each_owner(warp, targets, [&](Block& owner, const Targets& part) {
-      check_shared_read(warp, transfer, owner, part);
-    });
-    if (targets.local != 0 && warp.doubts.any()) follow_local_read(warp, transfer, targets);
-    if (targets.watched != 0) {
-      for (const Region part : transfer.requests.used)
-        warp.block.global_shadow.read(warp, targets, part, transfer.global_op);
-    }
-    Register values;
-    for (size_t i = 0; i < transfer.registers.size(); ++i) {
-      read(values, targets.host, i * bytes);
-      warp[transfer.registers[i]].assign(values, warp.active, wide);
-    }
-    if (transfer.may_spin) {
-      const int lane = first_lane(warp.active);
-      warp.poll(reinterpret_cast<Address>(targets.host[lane]) ^ uint64_t{values.low[lane]} << 32,
-                transfer.manner == Manner::atomic ? kPatienceWithLocks : kPatienceWithLoads);
-    }
-  });
-}
+void emit_load(Decoder& d, const Transfer& transfer) { d.emit(Load(d, transfer)); }
 
 void emit_store(Decoder& d, const Transfer& transfer) {
   d.emit([transfer, write = scatter_for(transfer.type), bytes = transfer.type.bytes()](Warp& warp) {
     const Targets targets = locate_and_count(warp, transfer);
-    const Staging staging;
-    for (size_t i = 0; i < transfer.registers.size(); ++i)
-      write(staging.values, i * bytes, warp[transfer.registers[i]]);
-    store(warp, targets, warp.active, transfer.access.bytes, staging.values, transfer.manner,
-          transfer.global_op);
+    const auto store_from = [&](const PerLane<std::byte*>& values) {
+      store(warp, targets, warp.active, transfer.access.bytes, values, transfer.manner, transfer.global_op);
+    };
+    if (transfer.registers.size() == 1 && bytes <= 4) {
+      store_from(words_of(warp[transfer.registers[0]]));
+    } else {
+      const Staging staging;
+      for (size_t i = 0; i < transfer.registers.size(); ++i)
+        write(staging.values, i * bytes, warp[transfer.registers[i]]);
+      store_from(staging.values);
+    }
     if (warp.doubts.any()) follow_stored_doubts(warp, transfer, targets);
   });
 }

@@ -26,6 +26,36 @@ std::pair<Reg, Reg> value_and_predicate(Decoder& d) {
   return {results[0], results.size() > 1 ? results[1] : d.temporary()};
 }
 
+// Gives each active lane what its chosen lane offered, or its own value where that is negative. Returns the
+// lanes whose source does not take part.
+GPUMEM_LANE_LOOPS Mask exchange(Warp& warp, const Register& chosen, const Register& members, Mask met,
+                                std::pair<Reg, Reg> results) {
+  PerLane<uint32_t> sources;
+  Register values, in_range;
+  Mask strays = 0;
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) {
+    in_range.set(lane, chosen.get<int>(lane) >= 0);
+    sources[lane] = (chosen.get<int>(lane) < 0 ? lane : chosen.get<int>(lane)) & (kLanes - 1);
+    strays |= kLaneBits[lane] & (((members.low[lane] & met) >> sources[lane] & 1) - 1);
+  }
+  for (int lane = 0; lane < kLanes; ++lane) values.low[lane] = warp.offered.low[sources[lane]];
+  warp[results.first].assign(values, warp.active, false);
+  warp[results.second].assign(in_range, warp.active, false);
+  return strays & warp.active;
+}
+
+// Gives all lanes that the active ones name, or nothing if one of them leaves itself out.
+GPUMEM_LANE_LOOPS Mask awaited_by(Mask active, const Register& members) {
+  Mask awaited = 0, naming_themselves = 0;
+#pragma GCC unroll 1
+  for (int lane = 0; lane < kLanes; ++lane) {
+    awaited |= members.low[lane] & -static_cast<Mask>((active & kLaneBits[lane]) != 0);
+    naming_themselves |= members.low[lane] & kLaneBits[lane];
+  }
+  return (active & ~naming_themselves) == 0 ? awaited : 0;
+}
+
 void shuffle(Decoder& d) {
   enum class Mode { up, down, butterfly, index };
   const Mode mode = d.take_from<Mode>(
@@ -53,12 +83,7 @@ void shuffle(Decoder& d) {
                  const auto source_of = [&](int lane) {
                    return warp[chosen].get<int>(lane) < 0 ? lane : warp[chosen].get<int>(lane);
                  };
-                 Mask strays = 0;  // the lanes whose source does not take part
-                 for (const int lane : LanesOf{warp.active}) {
-                   if ((members.of(warp, lane, meeting) & bit(source_of(lane))) == 0) strays |= bit(lane);
-                   warp[results.first].low[lane] = warp.offered.low[source_of(lane)];
-                   warp[results.second].set(lane, warp[chosen].get<int>(lane) >= 0);
-                 }
+                 const Mask strays = exchange(warp, warp[chosen], warp[members.reg], meeting.lanes, results);
                  if (strays == 0 && !warp.doubts.any()) return;
                  const PerLane<Origin> offered = warp.doubts.of(value);
                  for (const int lane : LanesOf{warp.active}) {
@@ -150,11 +175,10 @@ void active_mask(Decoder& d) {
 
 void emit_meeting(Decoder& d, Reg members, Reg value, Sequel sequel) {
   d.emit([members, value, sequel = std::move(sequel)](Warp& warp) {
-    Mask awaited = 0;
-    for (const int lane : LanesOf{warp.active}) {
+    const Mask awaited = awaited_by(warp.active, warp[members]);
+    for (const int lane : LanesOf{awaited == 0 ? warp.active : 0}) {
       if ((warp[members].low[lane] & bit(lane)) == 0)
         throw Defect(warp.describe(lane, "takes part in a warp-wide operation whose mask leaves it out"));
-      awaited |= warp[members].low[lane];
     }
     warp.offered.assign(warp[value], warp.active, true);
     warp.last_meeting = warp.block.ordering.tick();
