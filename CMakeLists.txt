@@ -61,7 +61,8 @@ target_include_directories(gpumem_suites PRIVATE kernels)
 target_include_directories(gpumem_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${cupti_dir}/include)
 target_link_libraries(gpumem_gpu PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(gpumem_cli PRIVATE CLI11::CLI11)
-target_compile_options(gpumem_trace PRIVATE -fno-math-errno -fno-trapping-math) # so that lane loops vectorise
+# Lane loops should vectorise, and round alike on every processor.
+target_compile_options(gpumem_trace PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
 
 add_executable(gpumem src/cli/main.cpp)
 target_link_libraries(gpumem PRIVATE gpumem_cli)

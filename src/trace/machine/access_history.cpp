@@ -83,7 +83,7 @@ std::vector<std::pair<Address, const AccessHistory::Page*>> AccessHistory::pages
 void AccessHistory::clear() {
   chunks_ = decltype(chunks_)(&room_);
   cache_.fill({});
-  room_.release();
+  room_.release(), more_room_.release();
   bytes_ = 0;
 }
 

@@ -99,7 +99,9 @@ class AccessHistory {
   static constexpr size_t kHugePageBytes = size_t{2} << 20;
   static std::pmr::memory_resource* huge_pages();
 
-  std::pmr::monotonic_buffer_resource room_{kHugePageBytes, huge_pages()};
+  std::array<std::byte, 32 << 10> first_room_;  // which spares a small launch the clearing of a huge page
+  std::pmr::monotonic_buffer_resource more_room_{kHugePageBytes, huge_pages()};
+  std::pmr::monotonic_buffer_resource room_{first_room_.data(), first_room_.size(), &more_room_};
   std::pmr::unordered_map<Address, Chunk> chunks_{&room_};
   std::array<CachedChunk, 509> cache_{};  // a prime, so that the rows of a matrix do not share entries
   uint64_t bytes_ = 0;

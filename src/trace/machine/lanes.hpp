@@ -10,9 +10,9 @@
 
 #include "experiment/elements.hpp"
 
-// For a function whose loops over lanes are worth compiling for AVX2 as well.
+// For a function whose loops over lanes are worth compiling for AVX2 and AVX-512 as well.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define GPUMEM_LANE_LOOPS [[gnu::target_clones("avx2", "default")]]
+#define GPUMEM_LANE_LOOPS [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define GPUMEM_LANE_LOOPS
 #endif
@@ -131,7 +131,12 @@ struct LaneLoop {
     loop(registers, operands, active, std::index_sequence_for<Args...>{});
   }
 
+  [[gnu::target("avx512f")]] static void avx512(Register* registers, const Operands& operands, Mask active) {
+    loop(registers, operands, active, std::index_sequence_for<Args...>{});
+  }
+
   static auto best() {
+    if (__builtin_cpu_supports("avx512f")) return avx512;
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? avx2 : portable;
   }
 #else
