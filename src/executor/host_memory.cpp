@@ -7,6 +7,7 @@
 
 #include "util/error.hpp"
 #include "util/units.hpp"
+#include "util/vector_loops.hpp"
 
 namespace gpumem {
 namespace {
@@ -37,11 +38,9 @@ std::optional<uint64_t> first_differing_byte(Region actual, Expected expected) {
   return std::nullopt;
 }
 
-}  // namespace
-
 // The common patterns each get a loop in which all but the position is constant.
-[[gnu::flatten]] void HostMemory::generate(const Pattern& pattern, uint64_t first,
-                                           std::span<uint64_t> words) {
+[[gnu::flatten]] GPUMEM_VECTOR_LOOPS void generate_words(const Pattern& pattern, uint64_t first,
+                                                         std::span<uint64_t> words) {
   const auto as = [&](Pattern::Kind kind, DType type) {
     const Pattern known{kind, type, pattern.seed, pattern.low, pattern.span, pattern.least, pattern.most};
     for (uint64_t i = 0; i < words.size(); ++i) words[i] = pattern_word(known, first + i);
@@ -51,6 +50,12 @@ std::optional<uint64_t> first_differing_byte(Region actual, Expected expected) {
   if (pattern.kind == random && pattern.type == DType::f32) return as(random, DType::f32);
   if (pattern.kind == random && !is_float(pattern.type)) return as(random, DType::u64);
   as(pattern.kind, pattern.type);
+}
+
+}  // namespace
+
+void HostMemory::generate(const Pattern& pattern, uint64_t first, std::span<uint64_t> words) {
+  generate_words(pattern, first, words);
 }
 
 Address HostMemory::Arena::reserve(uint64_t bytes) {

@@ -169,7 +169,8 @@ GPUMEM_ANYWHERE uint64_t random_float(DType type, uint64_t noise) {
   switch (type) {
     case DType::f16: return half_bits(static_cast<float>(sign_extend(noise, 12)) * 0x1p-11F);
     case DType::bf16: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 9)) * 0x1p-8F) >> 16;
-    case DType::f32: return same_bits<uint32_t>(static_cast<float>(sign_extend(noise, 25)) * 0x1p-24F);
+    case DType::f32:
+      return same_bits<uint32_t>(static_cast<float>(static_cast<int32_t>(sign_extend(noise, 25))) * 0x1p-24F);
     case DType::e4m3: return fp8_bits(type, static_cast<float>(sign_extend(noise, 5)) * 0x1p-4F);
     case DType::e5m2: return fp8_bits(type, static_cast<float>(sign_extend(noise, 4)) * 0x1p-3F);
     default: return same_bits<uint64_t>(static_cast<double>(sign_extend(noise, 54)) * 0x1p-53);

@@ -36,11 +36,22 @@ void LaunchRun::run_blocks(LazyMemory& memory) {
     run_at_most(blocks, most,
                 [&](uint64_t index, uint64_t weight) { return run_in_order(index, weight, ~0ULL); });
   } else {
-    const uint64_t effort =
-        options_.whole_launch_instructions * (request_.extent == Needs::Extent::generous ? 10 : 1);
-    run_within(blocks, effort,
-               [&](uint64_t index, uint64_t weight) { return run_in_order(index, weight, 2 * effort); });
+    run_all_or_a_sample(options_.whole_launch_instructions *
+                        (request_.extent == Needs::Extent::generous ? 10 : 1));
   }
+}
+
+void LaunchRun::run_all_or_a_sample(uint64_t effort) {
+  uint64_t pages_of_a_block = 1;
+  const auto run = [&](uint64_t index, uint64_t weight) {
+    if (index != kBlocksToJudgeBy - 1) return run_in_order(index, weight, 2 * effort);
+    grid.footprint.emplace();
+    const uint64_t spent = run_block(index, weight);
+    pages_of_a_block = std::max<uint64_t>(std::exchange(grid.footprint, std::nullopt)->pages(), 1);
+    return spent;
+  };
+  run_within(groups_.volume(), effort, run,
+             [&] { return Footprint::kMostPagesOfASample / pages_of_a_block; });
 }
 
 Sample::Blocks LaunchRun::blocks_that_ran() const {
@@ -91,7 +102,7 @@ void LaunchRun::run_like(const Sample::Blocks& other) {
 void LaunchRun::spot_check(LazyMemory& memory) {
   grid.tally.weight = 0;
   const uint64_t filled_before = memory.filled_bytes;
-  memory.most_filled_bytes = filled_before + 16 * kSpotCheckBytes;
+  memory.most_filled_bytes = std::min(filled_before + 16 * kSpotCheckBytes, options_.most_touched_bytes);
   uint64_t started = 0;
   for (const uint64_t index : most_telling_blocks(groups_, kSpotCheckBlocks)) {
     if (++started > 3 &&

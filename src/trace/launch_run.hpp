@@ -31,6 +31,7 @@ class LaunchRun {
  private:
   uint64_t run_block(uint64_t index, uint64_t weight);
   uint64_t run_in_order(uint64_t index, uint64_t weight, uint64_t most_effort);
+  void run_all_or_a_sample(uint64_t effort);
   void run_like(const Sample::Blocks& other);
   void spot_check(LazyMemory& memory);
 

@@ -18,7 +18,8 @@ struct Options {
   uint64_t whole_launch_instructions = 10'000'000;
 
   uint64_t instruction_budget = 20'000'000;  // of one block, in warp instructions
-  uint64_t memory_limit = 8 * kGiB;
+  uint64_t memory_limit = 512 * kGiB;        // of the buffers, which cost only what a trace touches
+  uint64_t most_touched_bytes = 8 * kGiB;
 };
 
 }  // namespace gpumem::trace

@@ -39,14 +39,16 @@ bool run_at_most(uint64_t blocks, uint64_t most, const RunBlock& run) {
   return most > 1 ? run_spread(1, blocks, most - 1, run) : blocks > 1;
 }
 
-bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run) {
+bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run,
+                const std::function<uint64_t()>& most_sampled) {
   uint64_t spent = run(0, 1);
   const uint64_t by_first = spent;
   for (uint64_t next = 1; next < blocks; ++next) {
     // The first block is no guide to the others, so it takes a second to judge by.
     const uint64_t typical = next == 1 ? 0 : std::max<uint64_t>((spent - by_first) / (next - 1), 1);
     if (typical > 0 && blocks - next > (instructions - std::min(spent, instructions)) / typical) {
-      return run_spread(next, blocks, std::max(kFewestSampled, instructions / kSampleShare / typical), run);
+      const uint64_t count = std::min(instructions / kSampleShare / typical, most_sampled());
+      return run_spread(next, blocks, std::max(kFewestSampled, count), run);
     }
     spent += run(next, 1);
   }

@@ -19,7 +19,9 @@ using RunBlock = std::function<uint64_t(uint64_t index, uint64_t weight)>;
 bool run_at_most(uint64_t blocks, uint64_t most, const RunBlock& run);
 
 // Runs every block if that looks like taking no more than `instructions`, and a far smaller sample otherwise.
-bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run);
+// `most_sampled` is asked once two blocks have run.
+bool run_within(uint64_t blocks, uint64_t instructions, const RunBlock& run,
+                const std::function<uint64_t()>& most_sampled);
 
 // The blocks of `grid` that lie where those of `sample` lie in theirs, and so are likeliest to write the same
 // outputs. The first and the last come first.

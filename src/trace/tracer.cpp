@@ -37,13 +37,17 @@ void check_fit(const Launch& launch, const Program& program, const Device& devic
 
 }  // namespace
 
-Tracer::Tracer(Options options) : options_(std::move(options)), memory_(options_.memory_limit) {}
+Tracer::Tracer(Options options) : options_(std::move(options)), memory_(options_.memory_limit) {
+  memory_.most_filled_bytes = options_.most_touched_bytes;
+}
 
 Tracer::~Tracer() = default;
 
 LoadedModule& Tracer::loaded(const ModulePtr& module) {
   std::unique_ptr<LoadedModule>& entry = modules_[module];
-  if (!entry) entry = std::make_unique<LoadedModule>(*module, options_.memory_limit);
+  if (!entry)
+    entry =
+        std::make_unique<LoadedModule>(*module, std::min(options_.memory_limit, options_.most_touched_bytes));
   return *entry;
 }
 

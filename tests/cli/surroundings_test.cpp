@@ -129,7 +129,7 @@ TEST_F(LittleMemory, AHugeSweepIsRefusedUnbuilt) {
 
 TEST_F(LittleMemory, WhatDoesNotFitSaysSo) {
   expect_within_200_mb(kTrace + "--set size=1TiB,1GiB --csv r.csv", 0, "");
-  EXPECT_THAT(folder.read("r.csv"), HasSubstr("and 8 GiB is free"));
+  EXPECT_THAT(folder.read("r.csv"), HasSubstr("and 512 GiB is free"));
   EXPECT_THAT(folder.read("r.csv"), HasSubstr("cannot allocate"));
   expect_within_200_mb("gpumem report /dev/zero", 1, "out of host memory");
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "trace/machine/block.hpp"
+#include "trace/machine/grid.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -15,7 +15,7 @@ uint64_t distance(Region region, Address address) {
   return offset < region.bytes ? 0 : offset - region.bytes;
 }
 
-GPUMEM_LANE_LOOPS PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
+GPUMEM_VECTOR_LOOPS PerLane<Address> addresses_of(Warp& warp, const Access& access, Mask lanes) {
   const Register& base = warp[access.base];
   PerLane<Address> addresses;
   if (access.wide_base) {
@@ -29,7 +29,7 @@ GPUMEM_LANE_LOOPS PerLane<Address> addresses_of(Warp& warp, const Access& access
 }
 
 // Tests every lane at once with bit operations, since that vectorises and nearly every request passes.
-GPUMEM_LANE_LOOPS bool all_fit(const PerLane<Address>& addresses, Region region, const Access& access) {
+GPUMEM_VECTOR_LOOPS bool all_fit(const PerLane<Address>& addresses, Region region, const Access& access) {
   const Address last = region.end() - access.bytes;
   uint64_t signs = 0;
   uint64_t low_bits = 0;
@@ -40,8 +40,8 @@ GPUMEM_LANE_LOOPS bool all_fit(const PerLane<Address>& addresses, Region region,
   return signs >> 63 == 0 && (low_bits & (access.alignment - 1)) == 0;
 }
 
-GPUMEM_LANE_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const PerLane<Address>& addresses,
-                                 Address shift, uint64_t stride) {
+GPUMEM_VECTOR_LOOPS void point_all(PerLane<std::byte*>& __restrict host, const PerLane<Address>& addresses,
+                                   Address shift, uint64_t stride) {
   for (int lane = 0; lane < kLanes; ++lane, shift += stride)
     host[lane] = reinterpret_cast<std::byte*>(addresses[lane] + shift);
 }
@@ -137,6 +137,9 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, const PerLane<Add
     }
     if (segment->pending != nullptr && !segment->pending->is_done())
       touch(*segment->pending, addresses, found, access.bytes);
+    if (std::optional<Footprint>& footprint = warp.block.grid.footprint;
+        footprint && segment->pending != nullptr)
+      footprint->add(addresses, found, access.bytes);
     if (segment->is_watched) targets.watched |= found;
     if (segment->space == Space::global) targets.global |= found;
     if (segment->space == Space::shared) (segment->is_remote ? targets.remote : targets.shared) |= found;

@@ -7,8 +7,8 @@ namespace gpumem::trace {
 
 CopyGroups::CopyGroups(Block& block) : block_(block), warps_(divide_up(block.threads, kLanes)) {}
 
-GPUMEM_LANE_LOOPS void CopyGroups::add(const Warp& warp, Mask lanes, const PerLane<std::byte*>& in_shared,
-                                       uint64_t bytes) {
+GPUMEM_VECTOR_LOOPS void CopyGroups::add(const Warp& warp, Mask lanes, const PerLane<std::byte*>& in_shared,
+                                         uint64_t bytes) {
   OfWarp& own = warps_[warp.index];
   Copies& copies = own.copies.emplace_back();
   copies.groups = own.committed, copies.lanes = lanes, copies.bytes = bytes;
@@ -17,7 +17,7 @@ GPUMEM_LANE_LOOPS void CopyGroups::add(const Warp& warp, Mask lanes, const PerLa
     copies.offsets[lane] = reinterpret_cast<Address>(in_shared[lane]) - origin;
 }
 
-GPUMEM_LANE_LOOPS void CopyGroups::commit(const Warp& warp) {
+GPUMEM_VECTOR_LOOPS void CopyGroups::commit(const Warp& warp) {
   PerLane<uint32_t>& committed = warps_[warp.index].committed;
   const Mask lanes = warp.active;
   for (int lane = 0; lane < kLanes; ++lane) committed[lane] += (lanes & kLaneBits[lane]) != 0 ? 1 : 0;
@@ -27,8 +27,8 @@ void CopyGroups::wait(const Warp& warp, uint64_t groups_left) {
   settle(warp, warp.active, static_cast<int32_t>(std::min<uint64_t>(groups_left, INT32_MAX)), std::nullopt);
 }
 
-GPUMEM_LANE_LOOPS void CopyGroups::settle(const Warp& warp, Mask lanes, int32_t groups_left,
-                                          std::optional<int> agent) {
+GPUMEM_VECTOR_LOOPS void CopyGroups::settle(const Warp& warp, Mask lanes, int32_t groups_left,
+                                            std::optional<int> agent) {
   OfWarp& own = warps_[warp.index];
   auto copies = own.copies.begin();
   for (; copies != own.copies.end() && lanes != 0; ++copies) {

@@ -21,12 +21,16 @@ Sample::Written GlobalHistory::written_in(Region buffer) const {
   };
   Sample::Written written;
   std::vector<uint64_t> by_block(blocks.size());
+  Time latest_time = 0;  // neighbouring cells mostly share it, and so their block
+  size_t block = 0;
   for (const auto& [start, page] : accesses.pages_in(buffer)) {
     for (size_t cell = 0; cell < AccessHistory::kPageBytes / page->cell_bytes; ++cell) {
       const Mark store = page->mark(AccessHistory::stores, cell),
                  atomic = page->mark(AccessHistory::atomics, cell);
       if (store.time == 0 && atomic.time == 0) continue;
-      const size_t block = block_of(store.time != 0 ? store : atomic);
+      if (const Mark mark = store.time != 0 ? store : atomic;
+          std::exchange(latest_time, mark.time) != mark.time)
+        block = block_of(mark);
       by_block[block] += page->cell_bytes;
       if (atomic.time != 0 || store.op == GlobalOp::atomic_store || has_handed_over ||
           has_used_an_atomics_result)

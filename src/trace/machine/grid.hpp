@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "trace/machine/block.hpp"
+#include "trace/machine/footprint.hpp"
 
 namespace gpumem::trace {
 
@@ -43,6 +44,7 @@ class Grid {
   uint64_t most_effort = ~0ULL;  // past it, the budget is spent too
   uint64_t failed_waits = 0;     // on mbarriers, since anything else happened
   Time clock = 0;
+  std::optional<Footprint> footprint;  // while somebody wants to know it
 
   RequestPatterns patterns;
   Tally tally;

@@ -13,7 +13,7 @@ namespace {
 
 }  // namespace
 
-GPUMEM_LANE_LOOPS bool are_consecutive(const PerLane<std::byte*>& pointers, uint64_t bytes) {
+GPUMEM_VECTOR_LOOPS bool are_consecutive(const PerLane<std::byte*>& pointers, uint64_t bytes) {
   uintptr_t expected = reinterpret_cast<uintptr_t>(pointers[0]), differences = 0;
 #pragma GCC unroll 1
   for (int lane = 0; lane < kLanes; ++lane, expected += bytes)
@@ -33,21 +33,21 @@ void Register::fill(uint64_t value) {
   high.fill(static_cast<uint32_t>(value >> 32));
 }
 
-GPUMEM_LANE_LOOPS Mask Register::true_lanes() const {
+GPUMEM_VECTOR_LOOPS Mask Register::true_lanes() const {
   Mask lanes = 0;
 #pragma GCC unroll 1
   for (int lane = 0; lane < kLanes; ++lane) lanes |= low[lane] & kLaneBits[lane];
   return lanes;
 }
 
-GPUMEM_LANE_LOOPS Mask Register::lanes_equal_to(uint32_t value) const {
+GPUMEM_VECTOR_LOOPS Mask Register::lanes_equal_to(uint32_t value) const {
   Mask lanes = 0;
 #pragma GCC unroll 1
   for (int lane = 0; lane < kLanes; ++lane) lanes |= kLaneBits[lane] & -static_cast<Mask>(low[lane] == value);
   return lanes;
 }
 
-GPUMEM_LANE_LOOPS void Register::assign(const Register& from, Mask lanes, bool wide) {
+GPUMEM_VECTOR_LOOPS void Register::assign(const Register& from, Mask lanes, bool wide) {
   if (lanes == kAllLanes) {
     low = from.low;
     if (wide) high = from.high;

@@ -9,13 +9,7 @@
 #include <utility>
 
 #include "experiment/elements.hpp"
-
-// For a function whose loops over lanes are worth compiling for AVX2 and AVX-512 as well.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define GPUMEM_LANE_LOOPS [[gnu::target_clones("avx512f", "avx2", "default")]]
-#else
-#define GPUMEM_LANE_LOOPS
-#endif
+#include "util/vector_loops.hpp"
 
 namespace gpumem::trace {
 

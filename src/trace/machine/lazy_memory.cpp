@@ -31,7 +31,8 @@ Region LazyMemory::Pending::page_at(uint64_t page) const {
 
 void LazyMemory::Pending::fill(uint64_t page) {
   if (owner_.filled_bytes >= owner_.most_filled_bytes)
-    throw Unsupported("it touches too much memory to trace");
+    throw Unsupported("it touches over " + describe_bytes(owner_.most_filled_bytes) +
+                      ", which is too much to trace");
   if (State expected = State::empty; !states_[page].compare_exchange_strong(expected, State::filling)) {
     while (states_[page] != State::filled) std::this_thread::yield();
     return;
@@ -57,12 +58,12 @@ Address LazyMemory::reserve(uint64_t bytes) {
 }
 
 bool LazyMemory::put_off(Region region, const Pattern& pattern, const FileBytes& file) {
-  pending_.remove_if([&](const Pending& pending) { return covers(region, pending.region_); });
-  for (auto pending = pending_.begin(); pending != pending_.end();) {
-    const bool overlaps = pending->region_.address < region.end() && region.address < pending->region_.end();
-    if (overlaps) pending->touch(pending->region_);
-    pending = overlaps ? pending_.erase(pending) : std::next(pending);
-  }
+  pending_.remove_if([&](Pending& pending) {
+    if (pending.region_.address >= region.end() || region.address >= pending.region_.end()) return false;
+    if (!covers(region, pending.region_)) pending.touch(pending.region_);
+    filled_bytes -= (pending.states_.size() - pending.pages_left_) * kPageBytes;
+    return true;
+  });
   if (region.bytes < kSmallestPutOff || region.address % kPageBytes != 0) return false;
   pending_.emplace_back(*this, region, pattern, file);
   return true;

@@ -61,7 +61,7 @@ class LazyMemory final : public HostMemory {
   // What must be touched before `buffer` is accessed through pointers; null if all of it is there.
   Pending* pending_in(Region buffer);
 
-  // Of the pages that touch() has filled since reserve().
+  // Of the pages that touch() has filled, in the fills and loads that are still put off.
   std::atomic<uint64_t> filled_bytes = 0;
   uint64_t most_filled_bytes = ~0ULL;
 

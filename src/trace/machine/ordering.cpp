@@ -4,7 +4,7 @@
 
 namespace gpumem::trace {
 
-GPUMEM_LANE_LOOPS void merge(View& into, std::span<const Time> from) {
+GPUMEM_VECTOR_LOOPS void merge(View& into, std::span<const Time> from) {
   if (into.size() < from.size()) into.resize(from.size());
   for (size_t agent = 0; agent < from.size(); ++agent) into[agent] = std::max(into[agent], from[agent]);
 }

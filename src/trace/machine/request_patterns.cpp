@@ -44,8 +44,8 @@ void find_lines(RequestPattern& pattern) {
 
 }  // namespace
 
-GPUMEM_LANE_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape, const PerLane<uint32_t>& addresses,
-                                                       uint32_t shift) {
+GPUMEM_VECTOR_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape,
+                                                         const PerLane<uint32_t>& addresses, uint32_t shift) {
   const uint32_t first = addresses[first_lane(shape.lanes)];
   const uint32_t origin = (first + shift) / model::kLineBytes * model::kLineBytes;
   // The first lane and the last tell most patterns apart, and are known sooner than a sum of all would be.
@@ -70,8 +70,9 @@ GPUMEM_LANE_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape, const
   return {pattern, origin};
 }
 
-GPUMEM_LANE_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape,
-                                                       const PerLane<std::byte*>& addresses, uint32_t shift) {
+GPUMEM_VECTOR_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape,
+                                                         const PerLane<std::byte*>& addresses,
+                                                         uint32_t shift) {
   PerLane<uint32_t> low_halves;
   for (int lane = 0; lane < kLanes; ++lane) low_halves[lane] = reinterpret_cast<Address>(addresses[lane]);
   return place(shape, low_halves, shift);

@@ -28,8 +28,8 @@ bool Shadow::find_readable(uint64_t line, Mask words) {
   return true;
 }
 
-GPUMEM_LANE_LOOPS bool Shadow::read_quickly(const Warp& warp, const RequestPattern& pattern,
-                                            const std::byte* origin) {
+GPUMEM_VECTOR_LOOPS bool Shadow::read_quickly(const Warp& warp, const RequestPattern& pattern,
+                                              const std::byte* origin) {
   if (has_visitors_) return false;
   const Time now = block_.ordering.now(), last_barrier = block_.ordering.last_barrier();
   if (!log_.empty() && (log_.size() == kLongestLog || log_.back().stamp.time < last_barrier)) replay_log();

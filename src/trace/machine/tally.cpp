@@ -34,8 +34,8 @@ constexpr std::array<Column, Tally::kKinds> kColumns{{
 }};
 
 // A lane's address is its target plus `shift`, less `stride` for each lane before it.
-GPUMEM_LANE_LOOPS model::Request request_of(RequestShape shape, const Targets& targets, Address shift,
-                                            uint64_t stride = 0) {
+GPUMEM_VECTOR_LOOPS model::Request request_of(RequestShape shape, const Targets& targets, Address shift,
+                                              uint64_t stride = 0) {
   model::Request request;
   std::tie(request.space, request.op, request.width) = std::tie(shape.space, shape.op, shape.width);
   request.active = shape.lanes;
@@ -44,7 +44,7 @@ GPUMEM_LANE_LOOPS model::Request request_of(RequestShape shape, const Targets& t
   return request;
 }
 
-GPUMEM_LANE_LOOPS bool differ_in_upper_halves(const Targets& targets) {
+GPUMEM_VECTOR_LOOPS bool differ_in_upper_halves(const Targets& targets) {
   Address differences = 0;
   for (const std::byte* host : targets.host)
     differences |= reinterpret_cast<Address>(host) ^ reinterpret_cast<Address>(targets.host[0]);
@@ -83,8 +83,8 @@ void Tally::enqueue(const Warp& warp, model::Request atomics) {
   }
 }
 
-GPUMEM_LANE_LOOPS void Tally::count_bypassing_copy(Warp& warp, const Targets& sources,
-                                                   const Targets& targets) {
+GPUMEM_VECTOR_LOOPS void Tally::count_bypassing_copy(Warp& warp, const Targets& sources,
+                                                     const Targets& targets) {
   if (weight == 0) return;
   // Moving all sources or all targets by whole lines changes nothing.
   const auto first_line = [&](const Targets& side) {

@@ -40,7 +40,7 @@ Shape take_shape(Decoder& d) {
   return shape;
 }
 
-GPUMEM_LANE_LOOPS void add_product(Matrix& __restrict sums, const Matrix& left, const Matrix& right) {
+GPUMEM_VECTOR_LOOPS void add_product(Matrix& __restrict sums, const Matrix& left, const Matrix& right) {
   const int columns = sums.columns, depth = left.columns;
   for (int row = 0; row < sums.rows; ++row) {
     for (int first = 0; first < columns; first += kRows) {

@@ -16,8 +16,8 @@ void gather(Register& to, const PerLane<std::byte*>& from, uint64_t offset) {
 }
 
 // Moving each lane's vector whole and then parting the words is quicker than four gathers.
-GPUMEM_LANE_LOOPS void gather_four_words(Warp& warp, std::span<const Reg> registers,
-                                         const PerLane<std::byte*>& from) {
+GPUMEM_VECTOR_LOOPS void gather_four_words(Warp& warp, std::span<const Reg> registers,
+                                           const PerLane<std::byte*>& from) {
   PerLane<std::array<uint32_t, 4>> vectors;
   for (int lane = 0; lane < kLanes; ++lane) std::memcpy(&vectors[lane], from[lane], sizeof vectors[lane]);
   std::array<PerLane<uint32_t>, 4> words;
@@ -35,7 +35,7 @@ void scatter(const PerLane<std::byte*>& to, uint64_t offset, const Register& fro
   }
 }
 
-GPUMEM_LANE_LOOPS PerLane<std::byte*> words_of(Register& values) {
+GPUMEM_VECTOR_LOOPS PerLane<std::byte*> words_of(Register& values) {
   PerLane<std::byte*> words;
   for (int lane = 0; lane < kLanes; ++lane) words[lane] = reinterpret_cast<std::byte*>(&values.low[lane]);
   return words;
@@ -149,7 +149,7 @@ class Load {
 
   // For the commonest request of all: within one shared array, of values that all threads may read. It does
   // nothing for any other.
-  GPUMEM_LANE_LOOPS bool load_quickly(Warp& warp) const {
+  GPUMEM_VECTOR_LOOPS bool load_quickly(Warp& warp) const {
     Block& block = warp.block;
     const Access& access = transfer_.access;
     const auto place = [&](Region part) {

@@ -28,8 +28,8 @@ std::pair<Reg, Reg> value_and_predicate(Decoder& d) {
 
 // Gives each active lane what its chosen lane offered, or its own value where that is negative. Returns the
 // lanes whose source does not take part.
-GPUMEM_LANE_LOOPS Mask exchange(Warp& warp, const Register& chosen, const Register& members, Mask met,
-                                std::pair<Reg, Reg> results) {
+GPUMEM_VECTOR_LOOPS Mask exchange(Warp& warp, const Register& chosen, const Register& members, Mask met,
+                                  std::pair<Reg, Reg> results) {
   PerLane<uint32_t> sources;
   Register values, in_range;
   Mask strays = 0;
@@ -46,7 +46,7 @@ GPUMEM_LANE_LOOPS Mask exchange(Warp& warp, const Register& chosen, const Regist
 }
 
 // Gives all lanes that the active ones name, or nothing if one of them leaves itself out.
-GPUMEM_LANE_LOOPS Mask awaited_by(Mask active, const Register& members) {
+GPUMEM_VECTOR_LOOPS Mask awaited_by(Mask active, const Register& members) {
   Mask awaited = 0, naming_themselves = 0;
 #pragma GCC unroll 1
   for (int lane = 0; lane < kLanes; ++lane) {
