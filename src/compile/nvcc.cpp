@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <iomanip>
 #include <set>
 #include <sstream>

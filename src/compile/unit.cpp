@@ -29,6 +29,12 @@ bool consists_of(const std::string& text, std::string_view besides_alphanumerics
 
 bool is_symbol(const std::string& kernel) { return kernel.starts_with("_Z"); }
 
+// A qualified name finds the user's own gemm first, and not also the one that `using namespace cute` brings
+// in.
+std::string qualified(const std::string& kernel) {
+  return is_identifier(kernel.substr(0, 1)) ? "::" + kernel : kernel;
+}
+
 // The text between `before` and the next of `ends`; empty where there is no `before`.
 std::string_view text_after(std::string_view text, const std::string& before, std::string_view ends) {
   const size_t at = text.find(before);
@@ -130,7 +136,7 @@ void check_source(const Source& source) {
     }
   }
   for (const std::string& kernel : source.kernels) {
-    if (!consists_of(kernel, "_:<>,()*+-/$ "))
+    if (!consists_of(kernel, "_:<>,()*+-/%|&^~!=?$ "))
       throw InputError(fmt::format("'{}' is not the name of a kernel", kernel));
   }
 }
@@ -154,7 +160,7 @@ std::string unit_text(const Source& source) {
         "gpumem_signature::Of<gpumem_type_{0}>::table();\n"
         "__device__ gpumem_signature::Table gpumem_fields_{0} = gpumem_table_{0};\n"
         "#endif\n",
-        i, source.kernels[i], i + 1);
+        i, qualified(source.kernels[i]), i + 1);
   }
   return text;
 }

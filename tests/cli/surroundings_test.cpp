@@ -1,8 +1,10 @@
 // What machines do to programs: full disks, closed pipes, odd paths and little memory.
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include "support/program.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 namespace {
@@ -125,6 +127,14 @@ TEST_F(LittleMemory, DeepNestingIsRefused) {
 TEST_F(LittleMemory, AHugeSweepIsRefusedUnbuilt) {
   expect_within_200_mb("n=$(seq -s, 1000); gpumem trace --suite banks --set stride=$n --set rounds=$n", 2,
                        "limit of 10000 points");
+}
+
+TEST_F(LittleMemory, ASampleOfHugeBuffersTakesOnlyWhatItTouches) {
+  expect("gpumem trace --suite transpose --variant naive --set shape=65536x81920 --csv r.csv", 0);
+  EXPECT_THAT(folder.read("r.csv"), HasSubstr(",671088640,5368709120,"));  // 40 GiB, and a sector a store
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  EXPECT_LT(children.ru_maxrss * kKiB, 2 * kGiB);
 }
 
 TEST_F(LittleMemory, WhatDoesNotFitSaysSo) {

@@ -131,6 +131,21 @@ TEST_F(OwnKeys, TemplateArgumentsFollowASweepAndOneMayFail) {
                    {"scale<float, half_tile>", "put a parameter in braces"}});
 }
 
+TEST_F(OwnKeys, AKernelMayShareItsNameWithALibrarysFunction) {
+  scratch_.write("scale.cu", R"(namespace library { template <class T> void scale(T); }
+    using namespace library;
+    __global__ void scale(float* out, const float* in, float) { out[threadIdx.x] = in[threadIdx.x]; })");
+  expect_all_ok(trace(R"({"variants": [{"kernel": "scale"}, {"kernel": "::scale"}]})"));
+}
+
+TEST_F(OwnKeys, TemplateArgumentsMayCombineFlags) {
+  scratch_.write("scale.cu", R"(enum { kTwice = 2, kFourTimes = 4 };
+    template <int kStride, bool> __global__ void scale(float* out, const float* in, float) {
+    out[threadIdx.x] = in[threadIdx.x * kStride]; })");
+  const Report report = trace(R"({"variants": [{"kernel": "scale<(kTwice | kFourTimes) & ~2, !false>"}]})");
+  EXPECT_EQ(report.rows.at(0).figures["global_load_sectors"], 16);
+}
+
 TEST_F(OwnKeys, ATemplateWithSeveralInstancesNeedsItsArguments) {
   scratch_.write("scale.cu", R"(template <int> __global__ void scale(float*, const float*, float) {}
     void host() { scale<1><<<1, 1>>>(0, 0, 0); scale<2><<<1, 1>>>(0, 0, 0); })");
