@@ -1,30 +1,37 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(gpumem VERSION 0.1.0 DESCRIPTION "GPU memory-pattern microbenchmarks" LANGUAGES CXX)
 
 option(GPUMEM_TESTS "Build the tests" ON)
 option(GPUMEM_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUMEM_SANITIZE "Build with ASan and UBSan, and build the fuzzers; needs Clang" OFF)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "gpumem needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name another with --fresh -DCMAKE_CXX_COMPILER=g++-16.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON) # a layer compiles without waiting for those below it
 
 include(cmake/Dependencies.cmake)
 include(cmake/Kernels.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GPUMEM_WERROR}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC bug 105329: a false alarm on "text" + std::string
-endif()
 if(GPUMEM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -gline-tables-only
                       -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+else()
+  # The machine with the card often has an older C++ runtime than the one that builds. The copy inside is hidden, so
+  # that shared libraries keep to the system's.
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL)
 endif()
 
 # Each folder of src/ is one library. scripts/check-layers holds its includes to the layers that are named here.

@@ -8,7 +8,7 @@ set_target_properties(gpumem PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS gpumem)
 
-# A copy of fmt goes along, so that a machine needs only the C++ runtime.
+# A copy of fmt goes along, so that a machine needs no package for it.
 get_target_property(fmt_type fmt::fmt TYPE)
 if(fmt_type STREQUAL SHARED_LIBRARY)
   install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt DESTINATION lib/gpumem)

@@ -19,16 +19,16 @@ endforeach()
 # With PTX_ONLY, the PTX stands in for the fat binary, which builds much faster.
 function(gpumem_embed_kernels target folder table)
   cmake_parse_arguments(PARSE_ARGV 3 embed PTX_ONLY "" "")
-  get_filename_component(folder ${folder} ABSOLUTE)
+  cmake_path(ABSOLUTE_PATH folder)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${table})
   file(MAKE_DIRECTORY ${out})
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cu ${folder}/*.cuh)
   file(GLOB modules CONFIGURE_DEPENDS ${folder}/*.cu)
-  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -lineinfo -I${PROJECT_SOURCE_DIR}/src
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -lineinfo -I${PROJECT_SOURCE_DIR}/src
            -I${PROJECT_SOURCE_DIR}/kernels -Wno-deprecated-gpu-targets $<$<BOOL:${GPUMEM_WERROR}>:-Werror=all-warnings>)
 
   foreach(source IN LISTS modules)
-    get_filename_component(name ${source} NAME_WE)
+    cmake_path(GET source STEM name)
     set(make_image ${nvcc} -fatbin -Xfatbin=-compress-all ${gpumem_gencode} --threads 0 -o ${out}/${name}.fatbin ${source})
     if(embed_PTX_ONLY)
       set(make_image ${CMAKE_COMMAND} -E copy ${out}/${name}.ptx ${out}/${name}.fatbin)

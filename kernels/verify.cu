@@ -1,4 +1,5 @@
-// Fills and compares buffers where they lie. The arithmetic is in experiment/elements.hpp and element_values.hpp.
+// Fills and compares buffers where they lie. The arithmetic is in experiment/elements.hpp and
+// element_values.hpp.
 
 #include "experiment/element_values.hpp"
 

@@ -75,10 +75,10 @@ std::vector<Option> BenchmarkOptions::around(const std::vector<Option>& own) {
       {"--config", "FILE", "A JSON config", &selection.config},
       {"--variant", "NAME", "Only this variant; repeatable", &selection.variants},
       {"--set", "NAME=V1,V2", "A parameter's values; repeatable", &selection.assignments}};
-  options.insert(options.end(), own.begin(), own.end());
+  options.append_range(own);
   options.push_back({"--seed", "N", "Of the random inputs (1)", &seed});
   options.push_back({"--dry-run", "", "Check and print the plan; needs no GPU", &dry_run});
-  std::ranges::copy(outputs.options(), std::back_inserter(options));
+  options.append_range(outputs.options());
   return options;
 }
 

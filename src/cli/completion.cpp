@@ -5,9 +5,9 @@
 #include <set>
 
 #include "cli/commands.hpp"
+#include "suites/catalog.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
-#include "suites/catalog.hpp"
 
 namespace gpumem::cli {
 namespace {

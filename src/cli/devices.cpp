@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "util/files.hpp"
-#include "util/units.hpp"
 #include "engine/cards.hpp"
 #include "gpu/gpu.hpp"
+#include "util/files.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -13,8 +13,9 @@ ExitStatus devices() {
   const Style style = stdout_style();
   std::string text;
   for (const Device& device : list_cards(gpu::devices, Settings().timeout_seconds)) {
-    text += fmt::format("{}  {}  PCI {}\n", style(Ink::bold, fmt::format("{}: {}", device.index, device.name)),
-                        device.uuid, device.pci_address);
+    text +=
+        fmt::format("{}  {}  PCI {}\n", style(Ink::bold, fmt::format("{}: {}", device.index, device.name)),
+                    device.uuid, device.pci_address);
     text += fmt::format("   sm_{}, {} SMs at up to {} MHz, {} of shared memory a block, {} of L2\n",
                         device.sm, device.multiprocessors, device.max_sm_clock_mhz,
                         describe_bytes(device.shared_bytes_per_block), describe_bytes(device.l2_bytes));

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 
 #include "cli/commands.hpp"
-#include "util/files.hpp"
-#include "util/text.hpp"
 #include "report/table.hpp"
 #include "suites/catalog.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -32,7 +33,7 @@ std::string describe(const Suite& suite, const Style& style) {
 
 ExitStatus list(const std::vector<std::string>& names) {
   std::vector<SuitePtr> suites = names.empty() ? catalog() : std::vector<SuitePtr>();
-  std::ranges::transform(names, std::back_inserter(suites), catalog_suite);
+  suites.append_range(std::views::transform(names, catalog_suite));
   std::string text;
   for (const SuitePtr& suite : suites) text += describe(*suite, stdout_style());
   write_output("-",

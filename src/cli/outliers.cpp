@@ -1,4 +1,5 @@
 #include <memory>
+#include <ranges>
 
 #include "cli/commands.hpp"
 #include "cli/gate_options.hpp"
@@ -16,7 +17,7 @@ struct OutliersOptions : GateOptions {
 std::vector<compare::Card> cards_in(const std::vector<std::string>& files, const compare::Rules& rules) {
   std::vector<compare::Card> cards;
   for (const std::string& file : files)
-    std::ranges::move(compare::read_cards(file, rules.metric), std::back_inserter(cards));
+    cards.append_range(compare::read_cards(file, rules.metric) | std::views::as_rvalue);
   return cards;
 }
 
@@ -30,7 +31,7 @@ ExitStatus run(const OutliersOptions& options) {
   const compare::Fleet fleet(cards_in(options.files, rules), cards_in(options.references, rules), rules,
                              expected);
   std::vector<std::string> inputs = options.files;
-  inputs.insert(inputs.end(), options.references.begin(), options.references.end());
+  inputs.append_range(options.references);
   return options.conclude(fleet, inputs);
 }
 

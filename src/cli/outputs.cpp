@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "util/text.hpp"
 #include "report/results.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -40,7 +40,7 @@ Outputs::Outputs(const std::vector<Format>& more)
                {"--csv", "Write CSV", report::to_csv},
                {"--markdown", "Write Markdown", report::to_markdown},
                {"--html", "Write one self-contained page with plots", report::to_html}} {
-  formats_.insert(formats_.end(), more.begin(), more.end());
+  formats_.append_range(more);
 }
 
 std::vector<Option> Outputs::options() {
@@ -51,7 +51,7 @@ std::vector<Option> Outputs::options() {
 }
 
 bool Outputs::takes_stdout() const {
-  return std::ranges::count(formats_, "-", [](const Format& format) { return format.path.value_or(""); }) > 0;
+  return std::ranges::contains(formats_, "-", [](const Format& format) { return format.path.value_or(""); });
 }
 
 void Outputs::check(const Results& results, const std::vector<std::string>& inputs) const {

@@ -4,8 +4,8 @@
 
 #include "cli/command.hpp"
 #include "experiment/dtype.hpp"
-#include "util/files.hpp"
 #include "model/request.hpp"
+#include "util/files.hpp"
 
 namespace gpumem::cli {
 

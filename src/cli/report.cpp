@@ -77,7 +77,7 @@ Command report_command() {
                   {"--where", "NAME=V1,V2", "Only rows with such a parameter; repeatable",
                    &options->conditions}},
       .run = [options] { return run(*options); }};
-  std::ranges::copy(options->outputs.options(), std::back_inserter(command.options));
+  command.options.append_range(options->outputs.options());
   return command;
 }
 

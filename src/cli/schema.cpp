@@ -1,6 +1,7 @@
+#include "config/schema.hpp"
+
 #include "cli/commands.hpp"
 #include "util/files.hpp"
-#include "config/schema.hpp"
 
 namespace gpumem::cli {
 

@@ -68,7 +68,7 @@ Comparison compare(const std::vector<Card>& before, const std::vector<Card>& aft
     add(partner != nullptr ? *partner : nothing, card, card);
   }
   for (const Card& card : before) {
-    if (std::ranges::count(partners, &card) == 0) add(card, nothing, card);
+    if (!std::ranges::contains(partners, &card)) add(card, nothing, card);
   }
   if (!in_common) refuse_strangers(before, after);
   rules.check_suites({before, after});

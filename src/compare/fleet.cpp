@@ -19,7 +19,7 @@ void absorb(Card& card, Card more, const Rules& rules) {
   for (std::string Card::* condition : {&Card::device, &Card::cache, &Card::method, &Card::seed}) {
     if ((card.*condition).empty()) card.*condition = more.*condition;
   }
-  card.rows.insert(card.rows.end(), more.rows.begin(), more.rows.end());
+  card.rows.append_range(more.rows);
   std::ranges::sort(card.rows, {}, &Record::key);
   if (const auto twin = std::ranges::adjacent_find(card.rows, {}, &Record::key); twin != card.rows.end()) {
     throw InputError(fmt::format("duplicate key: '{}' of {} is in both {} and {}; give one run of each card",

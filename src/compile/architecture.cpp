@@ -56,7 +56,7 @@ void add_flags(std::vector<std::string>& flags, const std::vector<std::string>& 
   std::vector<std::string> others = more;
   take_architecture(others, 0);
   if (others != more) take_architecture(flags, 0);
-  flags.insert(flags.end(), more.begin(), more.end());
+  flags.append_range(more);
 }
 
 }  // namespace gpumem

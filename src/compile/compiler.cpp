@@ -9,6 +9,7 @@
 #include "compile/unit.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
+#include "util/lists.hpp"
 #include "util/parallel.hpp"
 #include "util/text.hpp"
 
@@ -39,7 +40,7 @@ std::vector<Batch> batches_of(const std::set<Source>& sources) {
       batches.push_back({with_kernels(source, {})});
     std::vector<std::string>& kernels = batches.back().whole.kernels;
     for (const std::string& kernel : source.kernels) {
-      if (std::ranges::count(kernels, kernel) == 0) kernels.push_back(kernel);
+      if (!std::ranges::contains(kernels, kernel)) kernels.push_back(kernel);
     }
     batches.back().members.push_back(source);
   }
@@ -56,28 +57,18 @@ std::string complaints_in(const std::string& log) {
   return std::string(trim(join(shown, "\n")));
 }
 
-std::vector<std::string> names_of(const std::vector<const Kernel*>& kernels) {
-  std::vector<std::string> names;
-  std::ranges::transform(kernels, std::back_inserter(names), &Kernel::name);
-  return names;
-}
-
 // For kernels that do not compile in a file that does without them, as the module `plain`.
 std::string failure_of(const Source& source, const std::string& complaints, const Module& plain) {
   for (const std::string& kernel : source.kernels) {
     if (const auto instances = plain.instances_of(kernel); instances.size() > 1)
       return fmt::format("{}: {} has several instances; choose from: {}", source.path, kernel,
-                         join(names_of(instances), ", "));
+                         join(each_of(instances, &Kernel::unique_name), ", "));
     const std::string stem = kernel.substr(0, kernel.find('<'));
     const bool is_template =
-        stem != kernel &&
-        read_file(source.path, kLargestModule).find(stem.substr(stem.rfind(':') + 1)) != std::string::npos;
-    if (is_template || complaints.find(fmt::format("\"{}\" is undefined", trim(stem))) == std::string::npos)
-      continue;
-    std::vector<std::string> known;
-    std::ranges::transform(plain.kernels(), std::back_inserter(known), &Kernel::name);
+        stem != kernel && read_file(source.path, kLargestModule).contains(stem.substr(stem.rfind(':') + 1));
+    if (is_template || !complaints.contains(fmt::format("\"{}\" is undefined", trim(stem)))) continue;
     return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
-                       unknown_name("kernel", kernel, known));
+                       unknown_name("kernel", kernel, each_of(plain.kernels(), &Kernel::unique_name)));
   }
   // The first error says it all if it lies in the kernel's name. The others are about gpumem's own code.
   const size_t in_name = complaints.starts_with("kernel(") ? complaints.find("error: ") : std::string::npos;

@@ -105,7 +105,7 @@ std::vector<std::string> variables_initialised_in(std::string_view device_code) 
 }  // namespace
 
 bool NvccOutput::is_repeatable() const {
-  const auto says = [&](std::string_view words) { return log.find(words) != std::string::npos; };
+  const auto says = [&](std::string_view words) { return log.contains(words); };
   const bool is_diagnosed = says("detected in the compilation of") || (says("ptxas") && says("error   :"));
   return succeeded() || (is_diagnosed && !says("atastrophic") && !included_files.empty());
 }
@@ -114,7 +114,7 @@ NvccJob::NvccJob(Source source, int sm) : source_(std::move(source)) {
   const Architecture architecture = take_architecture(source_.flags, sm);
   has_machine_code_ = architecture.has_machine_code_for(sm);
   words_ = {environment_variable("CUDACXX", "nvcc"), architecture.flag()};
-  words_.insert(words_.end(), source_.flags.begin(), source_.flags.end());
+  words_.append_range(source_.flags);
   words_.insert(words_.end(), {"-cubin", "-lineinfo", "-Xptxas=-v", "--keep", "-o", "unit.cubin", "unit.cu"});
 }
 
@@ -137,7 +137,7 @@ std::vector<std::string> NvccJob::search_folders() const {
   }
   std::erase(folders, "");
   folders.push_back(fs::path(source_.path).parent_path());
-  folders.insert(folders.end(), source_.include_dirs.begin(), source_.include_dirs.end());
+  folders.append_range(source_.include_dirs);
   return folders;
 }
 

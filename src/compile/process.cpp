@@ -46,7 +46,7 @@ std::string environment_variable(const char* name, const char* otherwise) {
 }
 
 std::filesystem::path find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
+  if (name.contains('/')) return name;
   for (const std::filesystem::path folder : split(environment_variable("PATH"), ':')) {
     if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
   }

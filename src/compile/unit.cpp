@@ -12,6 +12,7 @@
 #include "ptx/memory_use.hpp"
 #include "util/error.hpp"
 #include "util/expression.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 
 namespace gpumem {
@@ -23,7 +24,7 @@ constexpr unsigned kEndOfParameter = 255;
 
 bool consists_of(const std::string& text, std::string_view besides_alphanumerics) {
   return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-    return std::isalnum(c) != 0 || besides_alphanumerics.find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 || besides_alphanumerics.contains(static_cast<char>(c));
   });
 }
 
@@ -80,10 +81,9 @@ void read_assembler_report(CompiledKernel& kernel, std::string_view log) {
   log = text_after(log, "Compiling entry function '" + kernel.symbol + "'", "");
   log = log.substr(0, log.find("Compiling entry function"));
   kernel.registers = std::atoi(std::string(text_after(log, ": Used ", " ")).c_str());
-  kernel.stackless = properties_of(kernel.symbol, log).find(" 0 bytes stack frame") != std::string_view::npos;
+  kernel.stackless = properties_of(kernel.symbol, log).contains(" 0 bytes stack frame");
   kernel.spills = std::ranges::any_of(split(log, '\n'), [](const std::string& line) {
-    return line.find("bytes spill stores") != std::string::npos &&
-           line.find(" 0 bytes spill stores") == std::string::npos;
+    return line.contains("bytes spill stores") && !line.contains(" 0 bytes spill stores");
   });
 }
 
@@ -112,7 +112,7 @@ void check_source(const Source& source) {
   const auto fits_one_line = [](const std::string& text) {
     return printable(text) == text && !text.ends_with('\\');
   };
-  if (!fits_one_line(source.path) || source.path.find('"') != std::string::npos) {
+  if (!fits_one_line(source.path) || source.path.contains('"')) {
     throw InputError("C++ cannot include a path with a double quote or a line break; rename " + source.path);
   }
   if (is_ptx(source) && !(source.defines.empty() && source.flags.empty() && source.include_dirs.empty())) {
@@ -175,13 +175,13 @@ Compiled read_unit(const Source& source, const ModulePtr& module, const NvccOutp
     const Kernel& entry = module->kernel(symbol.empty() ? name : symbol);
     CompiledKernel& kernel = compiled.kernels[name] = {.symbol = entry.symbol};
     read_assembler_report(kernel, output.log);
-    std::ranges::transform(entry.parameters, std::back_inserter(kernel.parameters), from_ptx);
+    kernel.parameters = each_of(entry.parameters, from_ptx);
     if (!symbol.empty()) refine(kernel.parameters, ptx, i);
   }
   read_memory_use(compiled, *module);
   for (auto& [name, kernel] : compiled.kernels) {
     for (ModuleVariable& variable : kernel.memory_use.variables)
-      variable.has_initialiser |= std::ranges::count(output.initialised_variables, variable.symbol) > 0;
+      variable.has_initialiser |= std::ranges::contains(output.initialised_variables, variable.symbol);
   }
   return compiled;
 }

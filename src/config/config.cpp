@@ -34,7 +34,7 @@ std::string own_value(const std::string& text) {
   std::string value(trim(text));
   if (number_in<int64_t>(value)) return value;
   if (const std::optional<int64_t> number = whole_number_in(value)) return std::to_string(*number);
-  if (value.empty() || printable(value).find(' ') != std::string::npos)
+  if (value.empty() || printable(value).contains(' '))
     throw InputError("'" + text + "' must be one number or one word");
   return value;
 }

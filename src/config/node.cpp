@@ -90,7 +90,7 @@ bool ConfigNode::is_text() const { return value_->is_string(); }
 std::string ConfigNode::text() const {
   expect(is_text(), "a string in double quotes");
   auto text = value_->get<std::string>();
-  if (text.find('\0') != std::string::npos) fail("a string cannot hold \\u0000");
+  if (text.contains('\0')) fail("a string cannot hold \\u0000");
   return text;
 }
 
@@ -119,8 +119,7 @@ std::string ConfigNode::spelling() const {
 
 // The parser keeps 2.0 and 2e0 alike, so only the text tells them apart.
 bool ConfigNode::is_real() const {
-  return value_->is_number_float() &&
-         (spelling() == literal() || document_->text.find(literal()) != std::string::npos);
+  return value_->is_number_float() && (spelling() == literal() || document_->text.contains(literal()));
 }
 
 size_t ConfigNode::choice(const std::string& kind, const std::vector<std::string>& words) const {
@@ -154,7 +153,7 @@ ConfigNode ConfigNode::at(const std::string& key) const {
 
 void ConfigNode::allow_keys(const std::vector<std::string>& known) const {
   for (const auto& [key, value] : members()) {
-    if (std::ranges::count(known, key) == 0) fail(unknown_name("key", key, known));
+    if (!std::ranges::contains(known, key)) fail(unknown_name("key", key, known));
   }
 }
 

@@ -2,16 +2,14 @@
 #include <map>
 #include <set>
 
+#include "config/config.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
-#include "config/config.hpp"
 
 namespace gpumem {
 namespace {
 
 using Names = std::vector<std::string>;
-
-bool contains(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
 
 // Commas inside brackets belong to an expression.
 Names split_values(const std::string& text) {
@@ -56,7 +54,7 @@ Config starting_point(const Selection& selection) {
     check_known("--suite", "suite", selection.suites, config.benchmarks,
                 [](const Suite& suite) { return Names{suite.name}; });
     std::erase_if(config.benchmarks, [&](const Benchmark& benchmark) {
-      return !selection.suites.empty() && !contains(selection.suites, benchmark.suite->name);
+      return !selection.suites.empty() && !std::ranges::contains(selection.suites, benchmark.suite->name);
     });
     return config;
   }
@@ -74,7 +72,8 @@ void keep_variants(std::vector<Benchmark>& benchmarks, const Names& wanted) {
   check_known("--variant", "variant", wanted, benchmarks, variant_names);
   for (Benchmark& benchmark : benchmarks) {
     benchmark.variants = variant_names(*benchmark.suite);
-    std::erase_if(benchmark.variants, [&](const std::string& name) { return !contains(wanted, name); });
+    std::erase_if(benchmark.variants,
+                  [&](const std::string& name) { return !std::ranges::contains(wanted, name); });
   }
   std::erase_if(benchmarks, [](const Benchmark& benchmark) { return benchmark.variants.empty(); });
 }
@@ -82,7 +81,7 @@ void keep_variants(std::vector<Benchmark>& benchmarks, const Names& wanted) {
 void assign(std::vector<Benchmark>& benchmarks, const Axis& typed) {
   check_known("--set", "parameter", {typed.name}, benchmarks, parameter_names);
   for (Benchmark& benchmark : benchmarks) {
-    if (!contains(parameter_names(*benchmark.suite), typed.name)) continue;
+    if (!std::ranges::contains(parameter_names(*benchmark.suite), typed.name)) continue;
     auto axis = std::ranges::find(benchmark.axes, typed.name, &Axis::name);
     if (axis == benchmark.axes.end()) axis = benchmark.axes.insert(axis, {typed.name});
     axis->values = typed.values;
@@ -104,7 +103,7 @@ std::vector<Axis> typed_axes(const Names& assignments) {
     const std::string name(trim(assignment.substr(0, equals)));
     auto axis = std::ranges::find(axes, name, &Axis::name);
     if (axis == axes.end()) axis = axes.insert(axis, {name});
-    std::ranges::copy(split_values(assignment.substr(equals + 1)), std::back_inserter(axis->values));
+    axis->values.append_range(split_values(assignment.substr(equals + 1)));
   }
   return axes;
 }

@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "executor/executor.hpp"
 #include "engine/activity.hpp"
 #include "engine/mismatch.hpp"
 #include "engine/workspace.hpp"
+#include "executor/executor.hpp"
 
 namespace gpumem {
 

@@ -7,9 +7,9 @@
 #include <functional>
 #include <string>
 
-#include "util/error.hpp"
-#include "results/result_json.hpp"
 #include "engine/worker.hpp"
+#include "results/result_json.hpp"
+#include "util/error.hpp"
 
 namespace gpumem {
 

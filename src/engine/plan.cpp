@@ -18,7 +18,7 @@ namespace {
 std::vector<Axis> all_axes(const Benchmark& benchmark, const Target& target) {
   std::vector<Axis> axes = benchmark.axes;
   for (const Parameter& parameter : benchmark.suite->parameters) {
-    if (std::ranges::count(axes, parameter.name, &Axis::name) > 0) continue;
+    if (std::ranges::contains(axes, parameter.name, &Axis::name)) continue;
     Axis axis{parameter.name, parameter.defaults(target)};
     if (!axis.values.empty()) axes.push_back(std::move(axis));
   }
@@ -46,7 +46,7 @@ void select_variants(const Benchmark& benchmark, Experiment& experiment) {
   for (Variant& variant : experiment.variants) {
     const auto info = std::ranges::find(suite.variants, variant.name, &VariantInfo::name);
     variant.selected = benchmark.variants.empty() ? info == suite.variants.end() || !info->only_when_named
-                                                  : std::ranges::count(benchmark.variants, variant.name) > 0;
+                                                  : std::ranges::contains(benchmark.variants, variant.name);
     // A gate on a whole suite passes over its library calls, which no trace can see into.
     const bool gated = !benchmark.variants.empty() || !variant.work.launches().empty();
     if (!variant.max_excess && variant.selected && gated) variant.max_excess = benchmark.max_excess;

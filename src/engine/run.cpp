@@ -6,6 +6,7 @@
 
 #include <array>
 #include <climits>
+#include <ranges>
 
 #include "engine/schedule.hpp"
 #include "util/version.hpp"
@@ -46,8 +47,8 @@ Outcome run(const Planner& planner, std::vector<Assignment> cards, bool together
     }
     if (rows.empty()) continue;
     results.devices.push_back(device);
-    std::ranges::move(summarise(config, rows), std::back_inserter(results.summaries));
-    std::ranges::move(rows, std::back_inserter(results.rows));
+    results.summaries.append_range(summarise(config, rows));
+    results.rows.append_range(rows | std::views::as_rvalue);
   }
   results.complete = outcome.setbacks.empty();
   return outcome;

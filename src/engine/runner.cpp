@@ -7,6 +7,7 @@
 #include "engine/figures.hpp"
 #include "engine/verifier.hpp"
 #include "util/error.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 
 namespace gpumem {
@@ -75,11 +76,9 @@ void add_traffic(Row& row, Traffic traffic) {
 
 std::vector<Entrant> selected_among(const std::vector<Entrant>& entrants,
                                     std::initializer_list<Status> statuses) {
-  std::vector<Entrant> selected;
-  std::ranges::copy_if(entrants, std::back_inserter(selected), [&](const Entrant& entrant) {
-    return entrant.variant->selected && std::ranges::count(statuses, entrant.row->status) > 0;
+  return those_of(entrants, [&](const Entrant& entrant) {
+    return entrant.variant->selected && std::ranges::contains(statuses, entrant.row->status);
   });
-  return selected;
 }
 
 // The first variant runs unasked where it is the reference of one that was asked for.

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "executor/executor.hpp"
-#include "results/result.hpp"
 #include "config/config.hpp"
 #include "engine/spot_check.hpp"
 #include "engine/timer.hpp"
+#include "executor/executor.hpp"
+#include "results/result.hpp"
 
 namespace gpumem {
 

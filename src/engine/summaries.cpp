@@ -26,7 +26,7 @@ std::vector<uint64_t> indices_picked_from(const std::vector<Region>& parts, uint
     }
   }
   std::vector<uint64_t> indices;
-  std::ranges::copy(std::views::values(by_hash), std::back_inserter(indices));
+  indices.append_range(std::views::values(by_hash));
   return indices;
 }
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "executor/executor.hpp"
-#include "results/result.hpp"
 #include "config/config.hpp"
 #include "engine/runner.hpp"
+#include "executor/executor.hpp"
+#include "results/result.hpp"
 
 namespace gpumem {
 

@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "executor/executor.hpp"
-#include "results/result.hpp"
-#include "engine/activity.hpp"
 #include "config/config.hpp"
+#include "engine/activity.hpp"
 #include "engine/schedule.hpp"
 #include "engine/workspace.hpp"
+#include "executor/executor.hpp"
+#include "results/result.hpp"
 
 namespace gpumem {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "results/result.hpp"
 #include "engine/expectation.hpp"
+#include "results/result.hpp"
 
 namespace gpumem {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "experiment/experiment.hpp"
 #include "executor/memory.hpp"
+#include "experiment/experiment.hpp"
 
 namespace gpumem {
 

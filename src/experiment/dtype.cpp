@@ -50,7 +50,7 @@ DType parse_dtype(std::string_view text) {
   std::vector<std::string> known;
   for (const Names& names : kNames) {
     if (wanted == names.own || wanted == names.in_cpp ||
-        std::ranges::count(split(names.others, ' '), wanted) > 0)
+        std::ranges::contains(split(names.others, ' '), wanted))
       return static_cast<DType>(known.size());
     known.emplace_back(names.own);
   }

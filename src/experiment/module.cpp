@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "util/error.hpp"
 #include "util/text.hpp"
@@ -60,10 +62,28 @@ std::vector<Kernel> read_kernels(std::string_view ptx) {
     kernel.largest_block = read_extents(head, ".maxntid");
     kernel.required_block = read_extents(head, ".reqntid");
     kernel.cluster = read_extents(head, ".reqnctapercluster");
-    kernel.needs_cluster = head.find(".explicitcluster") != std::string_view::npos;
+    kernel.needs_cluster = head.contains(".explicitcluster");
     kernels.push_back(std::move(kernel));
   }
   return kernels;
+}
+
+// The demangler declines a symbol of more than 1024 characters, and CUTLASS makes those. The name comes first
+// in it: "_ZN7cutlass4gemmI..." is "cutlass::gemm<...>".
+std::string abridged_name(std::string_view symbol) {
+  std::string_view rest = symbol.substr(2);
+  const bool is_nested = rest.starts_with('N');
+  std::vector<std::string> parts;
+  do {
+    rest.remove_prefix(std::min(rest.find_first_not_of("NL"), rest.size()));
+    size_t length = 0;
+    const auto [text, error] = std::from_chars(rest.begin(), rest.end(), length);
+    if (error != std::errc{} || std::cmp_greater(length, rest.end() - text)) break;
+    const std::string_view part(text, length);
+    parts.emplace_back(part.starts_with("_GLOBAL__N") ? "(anonymous namespace)" : part);
+    rest = {text + length, rest.end()};
+  } while (is_nested);
+  return parts.empty() ? std::string(symbol) : join(parts, "::") + (rest.starts_with('I') ? "<...>" : "");
 }
 
 }  // namespace
@@ -78,6 +98,7 @@ std::string demangled(const std::string& symbol) {
 // "_Z6paddedIfEvPT_" is "void padded<float>(float*)", and so "padded<float>".
 std::string kernel_name(const std::string& symbol) {
   const std::string declaration = demangled(symbol);
+  if (declaration.starts_with("_Z")) return abridged_name(symbol);
   std::string_view name = declaration;
   if (name.starts_with("void ")) name.remove_prefix(5);
   for (int depth = 0; name.ends_with(')') || (depth > 0 && !name.empty());) {
@@ -127,8 +148,8 @@ const Kernel& Module::kernel(std::string_view name) const {
   const std::string wanted = without_spaces(name);
   std::vector<std::string> names;
   for (const Kernel& kernel : kernels_) {
-    if (kernel.name == wanted || kernel.symbol == wanted) return kernel;
-    names.push_back(kernel.name);
+    if (kernel.unique_name() == wanted || kernel.symbol == wanted) return kernel;
+    names.push_back(kernel.unique_name());
   }
   if (const auto instances = instances_of(name); instances.size() == 1) return *instances[0];
   throw InputError(name_ + ": " + unknown_name("kernel", name, names));

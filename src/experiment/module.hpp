@@ -30,6 +30,9 @@ struct Kernel {
   std::optional<Dim3> required_block;  // .reqntid
   std::optional<Dim3> cluster;         // .reqnctapercluster, from __cluster_dims__
   bool needs_cluster = false;          // .explicitcluster
+
+  // A name that was cut short may be that of several instances.
+  const std::string& unique_name() const { return name.ends_with("<...>") ? symbol : name; }
 };
 
 // PTX for sm_90 runs on every later card, for sm_100f on its own family, and for sm_90a on that one card.
@@ -66,7 +69,7 @@ class Module {
 // "_ZZ6stagedPfE4tile" is "staged(float*)::tile". Any other symbol stays as it is.
 std::string demangled(const std::string& symbol);
 
-// A kernel's symbol as source code could name it: "padded<unsigned int>".
+// A kernel's symbol as source code could name it: "padded<unsigned int>", or "gemm<...>" if it is very long.
 std::string kernel_name(const std::string& symbol);
 
 // A variable's symbol as its source spells it, without scopes: "tile".

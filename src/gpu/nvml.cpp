@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "util/error.hpp"
 #include "gpu/shared_library.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::gpu {
 namespace {

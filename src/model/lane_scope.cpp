@@ -11,7 +11,7 @@ namespace gpumem::model {
 
 size_t LaneScope::declare(const std::string& name) {
   constexpr size_t kMostVariables = 32;
-  if (std::ranges::find(names_, name) != names_.end()) {
+  if (std::ranges::contains(names_, name)) {
     throw InputError(fmt::format("'{}' already has a value", name));
   }
   if (names_.size() > kMostVariables) throw InputError(fmt::format("more than {} variables", kMostVariables));

@@ -117,7 +117,7 @@ class Search {
         }
       }
     }
-    layouts.insert(layouts.end(), not_in_cute.begin(), not_in_cute.end());
+    layouts.append_range(not_in_cute);
     return layouts;
   }
 

@@ -83,7 +83,7 @@ Space parse_space(std::string_view text) { return Space{position_of("space", tex
 Op parse_op(std::string_view text) {
   std::string name = replaced(lowercase(trim(text)), "cp.async.cg", "cp.async");
   if (name.starts_with("ldmatrix") || name.starts_with("stmatrix")) {
-    const bool transposes = name.starts_with("ld") && name.find(".trans") != std::string::npos;
+    const bool transposes = name.starts_with("ld") && name.contains(".trans");
     name = replaced(name, ".trans", "");
     name += std::string(name.ends_with("matrix") ? ".x4" : "") + (transposes ? ".trans" : "");
   }

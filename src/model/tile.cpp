@@ -56,7 +56,7 @@ class Walk {
     const std::string row = settings.require("row");
     const std::string col = settings.require("col");
     const std::optional<std::string> active = settings.take("active");
-    const auto is_range = [](const std::string& value) { return value.find("..") != std::string::npos; };
+    const auto is_range = [](const std::string& value) { return value.contains(".."); };
     for (const auto& setting : settings.rest()) {
       if (is_range(setting.second)) add_loop(setting.first, setting.second, most);
     }

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "experiment/dtype.hpp"
-#include "util/units.hpp"
 #include "model/request.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::model {
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <set>
 #include <unordered_map>
 
 #include "ptx/grammar.hpp"
@@ -26,8 +27,7 @@ bool is_toolkit_header(std::string_view path) {
                               "/include/sm_",
                               "/include/device_",
                               "/include/cooperative_groups"};
-  return std::ranges::any_of(kMarks,
-                             [&](const char* mark) { return path.find(mark) != std::string_view::npos; });
+  return std::ranges::any_of(kMarks, [&](const char* mark) { return path.contains(mark); });
 }
 
 // What one pair of braces declares.
@@ -111,6 +111,13 @@ class BodyParser {
       const Location caller = parse_place();
       position = positions_.try_emplace(caller, SourcePosition{place_of(caller)}).first->second;
     }
+    // An instruction that the optimiser has merged from several loses its callers. It goes to the line at
+    // hand.
+    if (!position.empty()) inlined_files_.insert(location[0]);
+    if (!own_file_) own_file_ = location[0];
+    if (position.empty() && !source_.empty() && location[0] != own_file_ &&
+        inlined_files_.contains(location[0]))
+      position = {source_[0]};
     const Place place = place_of(location);
     if (position.empty() ||
         (place.line != 0 && !is_toolkit_header(place.path) && position.size() < kLongestChain))
@@ -220,6 +227,8 @@ class BodyParser {
   size_t scope_ = 0;
   std::vector<size_t> scope_of_statement_;
   std::map<Location, SourcePosition> positions_;
+  std::optional<uint64_t> own_file_;  // that of the first .loc
+  std::set<uint64_t> inlined_files_;
   SourcePosition source_;
 };
 

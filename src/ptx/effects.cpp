@@ -10,7 +10,7 @@ bool may_lie_in(const Statement& statement, Space space) {
 }  // namespace
 
 bool is_one_of(const Statement& statement, std::initializer_list<std::string_view> opcodes) {
-  return std::ranges::count(opcodes, statement.opcode) > 0;
+  return std::ranges::contains(opcodes, statement.opcode);
 }
 
 bool has_float_type(const Statement& statement) {

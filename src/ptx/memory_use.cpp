@@ -72,7 +72,7 @@ class Analysis {
   // Null for anything but a global or constant variable.
   Use* reach(const Operand& operand) {
     if (operand.function != nullptr && operand.function->body &&
-        std::ranges::count(functions_, operand.function) == 0)
+        !std::ranges::contains(functions_, operand.function))
       functions_.push_back(operand.function);
     const Variable* variable = operand.variable;
     if (variable == nullptr || variable->external ||

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "util/error.hpp"
 #include "ptx/grammar.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::ptx {
 namespace {

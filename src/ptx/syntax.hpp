@@ -96,7 +96,7 @@ struct Statement {
   int line = 0;  // of the PTX; zero for a statement that the tracer added
   SourcePosition source;
 
-  bool has(std::string_view modifier) const { return std::ranges::count(modifiers, modifier) > 0; }
+  bool has(std::string_view modifier) const { return std::ranges::contains(modifiers, modifier); }
 
   // What `read` makes of the first modifier that it knows.
   template <class T>

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "util/text.hpp"
 #include "report/markup.hpp"
 #include "report/svg.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {

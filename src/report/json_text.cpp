@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "util/lists.hpp"
 #include "util/text.hpp"
 #include "util/unicode.hpp"
 
@@ -11,7 +12,7 @@ std::string json_text(const Json& object) {
   std::vector<std::string> members;
   for (const auto& [key, value] : object.items()) {
     std::vector<std::string> elements;
-    if (value.is_array()) std::ranges::transform(value, std::back_inserter(elements), json_line);
+    if (value.is_array()) elements = each_of(value, json_line);
     members.push_back(
         "  \"" + key +
         "\": " + (elements.empty() ? json_line(value) : "[\n    " + join(elements, ",\n    ") + "\n  ]"));

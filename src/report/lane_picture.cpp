@@ -32,7 +32,7 @@ class Pen {
     const std::string list = format_lanes(lanes);
     if (list.size() < columns_) return style_(ink, label(list));
     const std::string note = "{" + list + "}";
-    if (std::ranges::find(crowded_, note) == crowded_.end()) crowded_.push_back(note);
+    if (!std::ranges::contains(crowded_, note)) crowded_.push_back(note);
     return style_(ink, label(fmt::to_string(std::countr_zero(lanes)), '+'));
   }
 

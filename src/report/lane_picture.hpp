@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "util/style.hpp"
 #include "model/request.hpp"
+#include "util/style.hpp"
 
 namespace gpumem::report {
 

@@ -10,6 +10,7 @@
 #include "report/markup.hpp"
 #include "report/quantities.hpp"
 #include "util/error.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -78,9 +79,9 @@ std::vector<std::pair<const Quantity*, Rows>> by_quantity(const Rows& rows) {
   for (const Row& row : rows) {
     if (racing && !row.speedup) continue;
     for (const Quantity* quantity : quantities_of(row)) {
-      if (std::ranges::count(std::views::keys(found), quantity) > 0) continue;
-      std::ranges::copy_if(rows, std::back_inserter(found.emplace_back(quantity, Rows()).second),
-                           [&](const Row& other) { return quantity->in(other).has_value(); });
+      if (std::ranges::contains(std::views::keys(found), quantity)) continue;
+      found.emplace_back(quantity,
+                         those_of(rows, [&](const Row& other) { return quantity->in(other).has_value(); }));
     }
   }
   return found;
@@ -128,7 +129,7 @@ void add_line_plots(const Rows& rows, const Quantity& quantity, const std::strin
   for (size_t first = 0; first < lines.size(); first += kSeriesColours) {
     auto some = lines | std::views::drop(first) | std::views::take(kSeriesColours) | std::views::join;
     Rows part;
-    std::ranges::copy(some, std::back_inserter(part));
+    part.append_range(some);
     plots.push_back(line_plot(part, quantity, axis));
   }
 }
@@ -173,9 +174,7 @@ void add_bar_plots(const Rows& rows, std::vector<Plot>& plots) {
 }  // namespace
 
 std::vector<Plot> plots_of(std::span<const Row> all_rows) {
-  Rows drawable;
-  std::ranges::copy_if(all_rows, std::back_inserter(drawable),
-                       [](const Row& row) { return !quantities_of(row).empty(); });
+  const Rows drawable = those_of(all_rows, [](const Row& row) { return !quantities_of(row).empty(); });
   const auto parameter_names = [](const Row& row) {
     const auto names = std::views::keys(row.params);
     return std::vector(names.begin(), names.end());
@@ -190,7 +189,7 @@ std::vector<Plot> plots_of(std::span<const Row> all_rows) {
       add_bar_plots(rows, bars);
     }
   }
-  std::ranges::move(bars, std::back_inserter(lines));
+  lines.append_range(bars | std::views::as_rvalue);
   return lines;
 }
 

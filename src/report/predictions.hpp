@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "util/style.hpp"
 #include "model/explanation.hpp"
 #include "model/layout_search.hpp"
+#include "util/style.hpp"
 
 namespace gpumem::report {
 

@@ -25,7 +25,8 @@ std::vector<Quantity> timed_quantities() {
 Quantity sum_of_counts(std::string_view title, std::string_view unit) {
   Quantity quantity{title, unit};
   for (const Metric& metric : metrics_in(Metric::Group::traffic)) {
-    if (metric.kind == Metric::Kind::count && metric.unit.symbol == unit) quantity.predicted.emplace_back(metric);
+    if (metric.kind == Metric::Kind::count && metric.unit.symbol == unit)
+      quantity.predicted.emplace_back(metric);
   }
   return quantity;
 }
@@ -45,8 +46,9 @@ std::optional<double> Quantity::predicted_in(const Row& row) const {
 
 std::vector<const Quantity*> quantities_of(const Row& row) {
   static const std::vector<Quantity> of_timed_rows = timed_quantities();
-  static const std::array of_requests{Quantity{"Cost of a request", "cycles", {}, {MetricId("predicted_cycles")}},
-                                      Quantity{"Cost of a request", "sectors", {}, {MetricId("predicted_sectors")}}};
+  static const std::array of_requests{
+      Quantity{"Cost of a request", "cycles", {}, {MetricId("predicted_cycles")}},
+      Quantity{"Cost of a request", "sectors", {}, {MetricId("predicted_sectors")}}};
   static const std::array of_traces{sum_of_counts("Global and local traffic", "sectors"),
                                     sum_of_counts("Shared traffic", "wavefronts")};
   if (!row.has_figures()) return {};

@@ -22,7 +22,7 @@ std::vector<std::string> notes_of(std::span<const Row> rows) {
           std::exchange(is_cause, false)
               ? fmt::format("{} fails its gate at {}", row.variant, format_params(row.params))
               : row.variant + (row.status == Status::ok ? "" : " (unchecked)");
-      if (std::ranges::count(holders[note], name) == 0) holders[note].push_back(name);
+      if (!std::ranges::contains(holders[note], name)) holders[note].push_back(name);
     }
   }
   std::vector<std::string> notes;

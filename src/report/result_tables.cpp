@@ -86,8 +86,9 @@ Figure count_figure(Rows rows, const Metric& metric) {
             const double mine = *row.figures[metric];
             const double base = of_baselines.contains(row.params) ? of_baselines.at(row.params) : 0;
             const bool differs = base > 0 && mine > 0 && mine != base;
-            return Cell{fmt::format("{}{}{}", differs ? fmt::format("({:.2f}x) ", mine / base) : "",
-                                    row.estimated ? "~" : "", formatted(mine, metric.unit))};
+            const std::string ratio = mine < base / 100 ? "<0.01" : fmt::format("{:.2f}", mine / base);
+            return Cell{fmt::format("{}{}{}", differs ? "(" + ratio + "x) " : "", row.estimated ? "~" : "",
+                                    formatted(mine, metric.unit))};
           }};
 }
 
@@ -213,7 +214,7 @@ std::vector<Rows> by_parameter_names(Rows rows) {
 std::vector<Table> tables_of(Rows rows) {
   std::vector<Table> tables;
   for (const Rows like : by_parameter_names(rows))
-    std::ranges::move(tables_of_like_rows(like), std::back_inserter(tables));
+    tables.append_range(tables_of_like_rows(like) | std::views::as_rvalue);
   return tables;
 }
 

@@ -48,7 +48,7 @@ std::string to_csv(const Results& results) {
   std::vector<std::string> columns = split(kLeadingColumns, ' ');
   const Json blank_row = csv_fields({}, results);
   for (const auto& [name, value] : blank_row.items()) {
-    if (std::ranges::count(columns, name) == 0) columns.push_back(name);
+    if (!std::ranges::contains(columns, name)) columns.push_back(name);
   }
   std::string text = join(columns, ",") + "\n";
   for (const Row& row : results.rows) {

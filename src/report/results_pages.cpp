@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "util/error.hpp"
-#include "util/text.hpp"
 #include "report/html.hpp"
 #include "report/page.hpp"
 #include "report/plots.hpp"
@@ -11,6 +9,9 @@
 #include "report/result_tables.hpp"
 #include "report/results.hpp"
 #include "report/svg.hpp"
+#include "util/error.hpp"
+#include "util/lists.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {
@@ -31,10 +32,8 @@ std::string written_body(const Page& page, const Summary& summary, const std::ve
 
 // Where plots tell the story, the tables wait behind a click, unless something went wrong.
 std::string illustrated_body(const Page& page, const Summary& summary, const std::vector<Row>& rows) {
-  std::vector<std::string> drawings;
-  std::ranges::transform(plots_of(rows), std::back_inserter(drawings), inline_svg);
-  std::vector<std::string> sources;
-  std::ranges::transform(source_tables_of(rows), std::back_inserter(sources), page.table);
+  const auto drawings = each_of(plots_of(rows), inline_svg);
+  const auto sources = each_of(source_tables_of(rows), page.table);
   const bool open = drawings.empty() || std::ranges::any_of(rows, &Row::is_failure);
   return stack({page.paragraph(summary.finding, Ink::plain), html_gallery(drawings),
                 html_details("Figures of " + counted(rows.size(), "row"), tables_and_notes(page, rows), open),

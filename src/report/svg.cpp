@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "util/text.hpp"
 #include "report/axis.hpp"
 #include "report/markup.hpp"
 #include "report/table.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::report {
 namespace {

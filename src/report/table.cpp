@@ -104,7 +104,7 @@ std::string escape_markdown(const std::string& text) {
   constexpr std::string_view kSpecial = "\\`*_[]<>|&~$!#@";
   std::string escaped;
   for (const char c : printable(text)) {
-    if (kSpecial.find(c) != std::string_view::npos) escaped += '\\';
+    if (kSpecial.contains(c)) escaped += '\\';
     escaped += c;
   }
   return escaped;

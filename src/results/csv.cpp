@@ -88,7 +88,7 @@ std::string column_titled(std::string_view title) {
 }
 
 bool has_title(const Fields& fields, std::string_view column) {
-  return std::ranges::count(fields, column, column_titled) > 0;
+  return std::ranges::contains(fields, column, column_titled);
 }
 
 // Finds the header, whatever stands above it, and learns the separator from it. Gives the lines that follow
@@ -115,7 +115,7 @@ class Sheet {
     for (size_t i = 0; i < titles_.size(); ++i) {
       const std::string name = column_titled(titles_[i]);
       if (name.empty() || !wanted(name)) continue;
-      if (std::ranges::count(columns_, name, &Column::name) > 0)
+      if (std::ranges::contains(columns_, name, &Column::name))
         throw InputError(fmt::format("line {}: two columns are named '{}'", rows_.line(), name));
       const auto* metric =
           std::ranges::find_if(kMetrics, [&](const Metric& each) { return each.has_column(name); });

@@ -33,7 +33,7 @@ double number_of(const Json& json) {
 // Spreadsheets write booleans in their user's language.
 bool truth_of(const Json& json) {
   const auto is_among = [word = lowercase(text_of(json))](std::initializer_list<std::string_view> words) {
-    return std::ranges::count(words, word) > 0;
+    return std::ranges::contains(words, word);
   };
   if (is_among({"true", "1", "yes", "wahr", "vrai", "verdadero", "vero", "waar"})) return true;
   if (is_among({"false", "0", "no", "falsch", "faux", "falso", "onwaar"})) return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "util/lists.hpp"
 #include "util/text.hpp"
 
 namespace gpumem {
@@ -34,10 +35,7 @@ void Row::set(MetricId metric, const Estimate& estimate) {
 }
 
 std::vector<Row> Results::rows_of(const Summary& summary) const {
-  std::vector<Row> chosen;
-  std::ranges::copy_if(rows, std::back_inserter(chosen),
-                       [&](const Row& row) { return row.suite == summary.suite && row.gpu == summary.gpu; });
-  return chosen;
+  return those_of(rows, [&](const Row& row) { return row.suite == summary.suite && row.gpu == summary.gpu; });
 }
 
 Results Results::of_card(const Device& device) const {

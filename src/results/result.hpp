@@ -68,7 +68,7 @@ struct Row {
     if (!text.empty()) note += (note.empty() ? "" : "; ") + text;
   }
   bool has_figures() const { return gpumem::has_figures(status); }
-  bool has(Flag flag) const { return std::ranges::count(flags, flag) > 0; }
+  bool has(Flag flag) const { return std::ranges::contains(flags, flag); }
   bool is_failure() const {
     return status == Status::wrong || status == Status::failed || gate_passed == false;
   }

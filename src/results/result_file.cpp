@@ -69,8 +69,7 @@ class RowTaker {
 
 [[noreturn]] void refuse(const Json::exception& error) {
   const std::string_view what = error.what();
-  const bool is_cut_off = what.find("unexpected end of input") != std::string_view::npos ||
-                          what.find("missing closing quote") != std::string_view::npos;
+  const bool is_cut_off = what.contains("unexpected end of input") || what.contains("missing closing quote");
   const size_t line = what.find("line ");
   throw InputError(fmt::format(
       "{}{}",
@@ -121,7 +120,7 @@ Results parse_results(std::string bytes) {
   Results results = parse_result_file(std::move(text), [](std::string_view) { return true; }).results;
   std::set<std::pair<std::string, std::string>> described;
   for (const Summary& summary : results.summaries) {
-    if (std::ranges::count(results.devices, summary.gpu, &Device::uuid) > 0)
+    if (std::ranges::contains(results.devices, summary.gpu, &Device::uuid))
       described.emplace(summary.suite, summary.gpu);
   }
   for (const Row& row : results.rows) {

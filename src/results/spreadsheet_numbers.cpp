@@ -55,7 +55,7 @@ std::optional<double> NumberReader::read(std::string_view text, size_t line) {
   if (std::ranges::none_of(text, is_mark)) return with_decimal_mark(text, '.');
 
   const std::optional<double> assumed = with_decimal_mark(text, assumed_);
-  const bool has_assumed_mark = text.find(assumed_) != std::string_view::npos;
+  const bool has_assumed_mark = text.contains(assumed_);
   std::optional<Doubt>& doubt = has_assumed_mark ? taken_as_fraction_ : taken_as_thousands_;
   if (assumed && seen_assumed_ && doubt) return assumed;  // there is nothing more to learn from it
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "coalescing/walk.hpp"
-#include "util/units.hpp"
+#include "embedded/kernels.hpp"
 #include "model/request.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
 #include "suites/lane_index.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/requests.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -157,10 +157,11 @@ std::string stride_clause(Rows rows, const std::string& op) {
     if (strided.empty() || (same("width") && same("size"))) strided.push_back(&row);
   }
   if (strided.size() < 2) return "";
-  const auto [slowest, fastest] = std::ranges::minmax(strided, {}, [](const Row* row) { return row->figures["gb_per_s"]; });
+  const auto [slowest, fastest] =
+      std::ranges::minmax(strided, {}, [](const Row* row) { return row->figures["gb_per_s"]; });
   return fmt::format("{}s fall from {:.0f} useful GB/s at stride {} to {:.0f} at stride {}", op,
-                     *fastest->figures["gb_per_s"], fastest->params.at("stride"), *slowest->figures["gb_per_s"],
-                     slowest->params.at("stride"));
+                     *fastest->figures["gb_per_s"], fastest->params.at("stride"),
+                     *slowest->figures["gb_per_s"], slowest->params.at("stride"));
 }
 
 std::string finding(Rows rows) {

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cmath>
 
-#include "util/units.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
 #include "suites/probes.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -49,7 +49,9 @@ void build(Experiment& experiment, const Target& target) {
 using Curve = std::span<const Row* const>;
 
 uint64_t size_at(const Row* row) { return parse_bytes(row->params.at("size")); }
-double figure_of(const Row* row) { return row->figures["cycles"] ? *row->figures["cycles"] : *row->figures["gb_per_s"]; }
+double figure_of(const Row* row) {
+  return row->figures["cycles"] ? *row->figures["cycles"] : *row->figures["gb_per_s"];
+}
 
 Params apart_from_size(const Row& row) {
   Params params = row.params;
@@ -61,7 +63,9 @@ Params apart_from_size(const Row& row) {
 std::vector<const Row*> curve_of(Rows rows, const std::string& variant) {
   std::vector<const Row*> curve;
   for (const Row& row : rows) {
-    if (row.variant != variant || row.status != Status::ok || !(row.figures["latency_ns"] || row.figures["gb_per_s"])) continue;
+    if (row.variant != variant || row.status != Status::ok ||
+        !(row.figures["latency_ns"] || row.figures["gb_per_s"]))
+      continue;
     if (curve.empty() || apart_from_size(row) == apart_from_size(*curve[0])) curve.push_back(&row);
   }
   std::ranges::sort(curve, {}, size_at);
@@ -87,7 +91,8 @@ std::string describe(const std::string& name, Curve flat) {
   const Row& median = *by_figure[flat.size() / 2];
   return fmt::format("{} {} ({}{})", name,
                      median.figures["latency_ns"]
-                         ? fmt::format("{:.0f} cycles or {:.0f} ns", *median.figures["cycles"], *median.figures["latency_ns"])
+                         ? fmt::format("{:.0f} cycles or {:.0f} ns", *median.figures["cycles"],
+                                       *median.figures["latency_ns"])
                          : fmt::format("{:.0f} GB/s", *median.figures["gb_per_s"]),
                      flat.size() > 1 ? describe_bytes(size_at(flat.front())) + " to " : "",
                      describe_bytes(size_at(flat.back())));

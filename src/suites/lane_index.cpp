@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "model/request.hpp"
 #include "util/error.hpp"
 #include "util/expression.hpp"
 #include "util/text.hpp"
-#include "model/request.hpp"
 
 namespace gpumem {
 
@@ -41,7 +41,7 @@ Parameter width_parameter(std::vector<std::string> defaults) {
 
 void keep_only(Params& params, const std::vector<std::string>& names) {
   std::erase_if(params,
-                [&](const auto& parameter) { return std::ranges::count(names, parameter.first) == 0; });
+                [&](const auto& parameter) { return !std::ranges::contains(names, parameter.first); });
 }
 
 }  // namespace gpumem

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "util/error.hpp"
-#include "util/units.hpp"
+#include "embedded/kernels.hpp"
 #include "pipeline/tiles.hpp"
 #include "suites/catalog.hpp"
 #include "suites/finding.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/lane_index.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -130,7 +130,9 @@ std::string gain_at(Rows point) {
   const Row& best = *fastest(point);
   return fmt::format("at blocks_per_sm={} fmas={}, where {}{}", best.params.at("blocks_per_sm"),
                      best.params.at("fmas"), compare(point, best.variant, "synchronous"),
-                     best.figures["overlap_percent"] ? fmt::format(" (overlap {:.0f}%)", *best.figures["overlap_percent"]) : "");
+                     best.figures["overlap_percent"]
+                         ? fmt::format(" (overlap {:.0f}%)", *best.figures["overlap_percent"])
+                         : "");
 }
 
 std::string finding(Rows rows) {
@@ -138,7 +140,8 @@ std::string finding(Rows rows) {
   std::string ports;
   for (const Rows point : by_point(rows)) {
     if (fastest(point) != nullptr) points.push_back(point);
-    if (const Row* both = timed(point, "loads_and_stores"); both != nullptr && both->figures["overlap_percent"]) {
+    if (const Row* both = timed(point, "loads_and_stores");
+        both != nullptr && both->figures["overlap_percent"]) {
       ports = fmt::format("Shared loads and stores {} (overlap {:.0f}%).",
                           *both->figures["overlap_percent"] < 50 ? "take turns" : "run at the same time",
                           *both->figures["overlap_percent"]);

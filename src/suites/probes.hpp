@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "util/units.hpp"
 #include "hierarchy/routes.hpp"
 #include "suites/suite.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 

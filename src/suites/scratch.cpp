@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <array>
 
-#include "util/text.hpp"
-#include "util/units.hpp"
+#include "embedded/kernels.hpp"
 #include "scratch/columns.hpp"
 #include "suites/catalog.hpp"
-#include "embedded/kernels.hpp"
 #include "suites/finding.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {
@@ -97,7 +97,7 @@ void build_temporaries(Experiment& experiment, const Target& target) {
         fmt::format("needs {} bytes for one level, and its budget is {}", level_bytes, kWindowBudget);
 
   Variant& registers = grid.add("registers", grid.launch(fmt::format("registers<{}, {}>", arrays, levels)));
-  if (std::ranges::count(kRegisterLevels, levels) == 0) {
+  if (!std::ranges::contains(kRegisterLevels, levels)) {
     registers.unavailable =
         fmt::format("needs levels that it was unrolled for: {}", fmt::join(kRegisterLevels, ", "));
   } else {

@@ -20,7 +20,7 @@ uint64_t Target::streaming_bytes() const {
 std::function<std::string(const std::string&)> one_of(std::string kind, std::vector<std::string> choices) {
   return [kind = std::move(kind), choices = std::move(choices)](const std::string& text) {
     std::string lower = lowercase(trim(text));
-    if (std::ranges::count(choices, lower) == 0) throw InputError(unknown_name(kind, text, choices));
+    if (!std::ranges::contains(choices, lower)) throw InputError(unknown_name(kind, text, choices));
     return lower;
   };
 }

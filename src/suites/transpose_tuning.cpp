@@ -5,10 +5,10 @@
 #include <numeric>
 #include <optional>
 
-#include "util/units.hpp"
-#include "suites/suite.hpp"
 #include "embedded/kernels.hpp"
+#include "suites/suite.hpp"
 #include "transpose/geometry.hpp"
+#include "util/units.hpp"
 
 namespace gpumem {
 namespace {

@@ -1,6 +1,7 @@
 #include "trace/source_text.hpp"
 
 #include <array>
+#include <cctype>
 #include <utility>
 
 #include "embedded/kernels.hpp"
@@ -12,7 +13,7 @@
 namespace gpumem::trace {
 namespace {
 
-constexpr size_t kMostLines = 6;  // of a statement, on either side of the one that is asked for
+constexpr size_t kMostLines = 12;  // of a statement, on either side of the one that is asked for
 
 std::string_view code_of(std::string_view line, bool is_python) {
   return trim(line.substr(0, line.find(is_python ? "#" : "//")));
@@ -29,7 +30,9 @@ bool goes_on(const std::vector<std::string>& lines, size_t i, bool is_python) {
       (code.ends_with(')') && std::ranges::count(code, '(') <= std::ranges::count(code, ')') &&
        std::ranges::any_of(std::array{"if", "for", "while", "else", "} else"},
                            [&](const char* word) { return code.starts_with(word); }));
-  return !is_heading && !code.ends_with("*/") && code.find_last_of(";{}:\\") != code.size() - 1;
+  const bool is_label = code.ends_with(':') && std::isalpha(static_cast<unsigned char>(code[0])) != 0 &&
+                        code.find_first_of("(?") == std::string_view::npos;
+  return !is_heading && !is_label && !code.ends_with("*/") && code.find_last_of(";{}\\") != code.size() - 1;
 }
 
 // A user's file may have the name of a suite's.

@@ -123,7 +123,7 @@ void WorkRun::set_up_memory(const Program& program, const Launch& launch) {
     VariableState& state =
         variables_.try_emplace(variable.segment.host, VariableState{variable.segment}).first->second;
     if (!state.is_set) initialise(variable.segment, variable.initial);
-    state.is_set |= std::ranges::count(launch.written_variables, variable.symbol) > 0;
+    state.is_set |= std::ranges::contains(launch.written_variables, variable.symbol);
   }
 }
 
@@ -212,7 +212,7 @@ Traffic WorkRun::run_launch(const gpumem::Step& step, const Launch& launch) {
   } else {
     coverage_.add_inexact(step, is_stale, [&](Region buffer) { return run.grid.history.written_in(buffer); });
     for (const Storage& variable : program.variables) {
-      if (std::ranges::count(launch.written_variables, variable.symbol) > 0)
+      if (std::ranges::contains(launch.written_variables, variable.symbol))
         variables_.at(variable.segment.host).is_complete = false;
     }
   }

@@ -15,7 +15,7 @@ constexpr std::string_view kSpaces = " \t\r\n";
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j) {
@@ -43,7 +43,7 @@ std::string_view trim(std::string_view text) {
 
 std::string without_spaces(std::string_view text) {
   std::string packed(text);
-  std::erase_if(packed, [](char c) { return kSpaces.find(c) != std::string_view::npos; });
+  std::erase_if(packed, [](char c) { return kSpaces.contains(c); });
   return packed;
 }
 

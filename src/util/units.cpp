@@ -38,12 +38,10 @@ uint64_t bytes_in(std::string_view lowercase_unit) {
 // quotient may be meant for floats.
 std::optional<int64_t> computed_number(const std::string& lower) {
   if (const std::optional<double> real = number_in<double>(lower)) {
-    const bool is_whole =
-        lower.find('e') != std::string::npos && std::abs(*real) < 0x1p63 && std::trunc(*real) == *real;
+    const bool is_whole = lower.contains('e') && std::abs(*real) < 0x1p63 && std::trunc(*real) == *real;
     return is_whole ? std::optional(static_cast<int64_t>(*real)) : std::nullopt;
   }
-  if (lower.find_first_not_of("0123456789-") == std::string::npos || lower.find('/') != std::string::npos)
-    return std::nullopt;
+  if (lower.find_first_not_of("0123456789-") == std::string::npos || lower.contains('/')) return std::nullopt;
   std::optional<Expression> expression;
   try {
     expression.emplace(lower, std::vector<std::string>());

@@ -28,6 +28,52 @@ TEST(Blame, AHelpersCostGoesToEachOfItsCallSites) {
   EXPECT_EQ(lines[2].actual, 4U);
 }
 
+// Writes a kernel of one warp over `out`, and gives the lines of its trace.
+std::vector<LineTraffic> lines_of(const std::string& file, const std::string& code) {
+  const Scratch scratch;
+  scratch.write(file, code);
+  const std::string config =
+      scratch.write("k.json", R"({"benchmarks": [{"name": "k", "source": ")" + file + R"(",
+    "grid": 1, "block": 32, "buffers": {"out": {"dtype": "u32", "count": 32, "role": "out"}}, "args": ["out"],
+    "variants": [{"kernel": "k"}]}]})");
+  return results_of({"trace", "--config", config}).rows.at(0).lines;
+}
+
+TEST(Blame, WrappedAssemblyIsShownWhole) {
+  const std::vector<LineTraffic> lines = lines_of("k.cu", R"(__global__ void k(unsigned* out) {
+    switch (blockIdx.x) {
+    case 0:
+      asm volatile("st.global.u32 [%0], %1;"
+                   :
+                   : "l"(out + threadIdx.x),
+                     "r"(threadIdx.x));
+    } })");
+  EXPECT_THAT(lines.at(0).text, AllOf(::testing::StartsWith("asm volatile("), HasSubstr("(threadIdx.x));")));
+}
+
+TEST(Blame, ALibrarysLineThatLostItsCallerGoesToTheLineAtHand) {
+  const std::vector<LineTraffic> lines = lines_of("k.ptx", R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry k(.param .u64 out) {
+  .reg .b64 %rd<3>;
+  .reg .b32 %r<2>;
+  .loc 1 7 1
+  ld.param.u64 %rd1, [out];
+  mov.u32 %r1, %tid.x;
+  .loc 2 40 1, function_name $L__helper, inlined_at 1 7 1
+  mad.wide.u32 %rd2, %r1, 4, %rd1;
+  .loc 2 41 1
+  st.global.u32 [%rd2], %r1;
+  ret;
+}
+.file 1 "mine.cu"
+.file 2 "library.hpp"
+)");
+  EXPECT_EQ(lines.at(0).name(), "mine.cu:7");
+  EXPECT_EQ(lines.at(0).chain.at(1).name(), "library.hpp:41");
+}
+
 TEST(Blame, TheTableHasTheWorstOfEveryKindAndSaysWhatItLeftOut) {
   EXPECT_THAT(gpumem(tracing("many_kinds")).out,
               AllOf(ContainsRegex("costs.cu:23 +shared store +1 +2 +1"),

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "cli/commands.hpp"
-#include "util/text.hpp"
 #include "support/program.hpp"
+#include "util/text.hpp"
 
 namespace gpumem::testing {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "support/program.hpp"
 #include "util/files.hpp"
 #include "util/units.hpp"
-#include "support/program.hpp"
 
 namespace gpumem::testing {
 namespace {

@@ -160,6 +160,18 @@ TEST_F(OwnKeys, AnInstanceThatCppCannotSpellGoesByItsSymbol) {
   expect_all_ok(trace(R"({"flags": "--extended-lambda", "args": ["out", "in", {}]})"));
 }
 
+TEST_F(OwnKeys, AnInstanceWithAVeryLongSymbolGoesByItsTemplatesName) {
+  const std::string tag(1100, 'T');
+  scratch_.write("scale.cu", "struct " + tag + R"( {};
+    namespace deep { template <class> __global__ void scale(float* out, const float* in, float) {
+      out[threadIdx.x] = in[threadIdx.x]; } }
+    void host() { deep::scale<)" +
+                                 tag + "><<<1, 1>>>(0, 0, 0); }");
+  expect_all_ok(trace(R"({"variants": [{"kernel": "deep::scale"}]})"));
+  EXPECT_EQ(kernel_name("_ZN4deep5scaleI1100" + tag + "EEvPfPKff"), "deep::scale<...>");
+  EXPECT_EQ(kernel_name("_Z5scale1100" + tag), "scale");
+}
+
 TEST_F(OwnKeys, TheBlockIsThatWhichTheKernelRequires) {
   const Report report =
       trace(fmt::format(R"({{"source": "{}", "block": null, "args": ["out"], "variants": [{{"kernel": "k"}}],

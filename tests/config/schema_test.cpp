@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "engine/plan.hpp"
+#include "support/program.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
-#include "engine/plan.hpp"
-#include "support/program.hpp"
 
 namespace gpumem::testing {
 namespace {

@@ -1,9 +1,9 @@
 #include "engine/plan.hpp"
 
-#include "util/text.hpp"
-#include "util/units.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "util/error.hpp"
 #include "engine/runner.hpp"
 #include "support/scripted_executor.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::testing {
 namespace {

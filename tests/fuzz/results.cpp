@@ -14,7 +14,6 @@ void gpumem::fuzz::exercise(const std::string& input) {
   const std::string shown = report::to_text(results, {}) + report::to_csv(results) +
                             report::to_markdown(results) + report::to_html(results);
   for (const char* word : {"nan", "inf"}) {
-    require(shown.find(word) == std::string::npos || json.find(word) != std::string::npos,
-            "every figure is a number");
+    require(!shown.contains(word) || json.contains(word), "every figure is a number");
   }
 }

@@ -17,7 +17,7 @@ class OnCard : public ::testing::Test {
     static const Outcome devices = gpumem({"devices"});
     if (devices.status == 3 && std::getenv("GPUMEM_REQUIRE_GPU") == nullptr) GTEST_SKIP() << devices.err;
     ASSERT_EQ(devices.status, 0) << devices.err;
-    is_hopper = devices.out.find("sm_90") != std::string::npos;
+    is_hopper = devices.out.contains("sm_90");
   }
 
   static std::string own(const std::string& file) { return source_path("tests/data/own/" + file); }

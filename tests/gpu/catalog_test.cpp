@@ -15,7 +15,7 @@ class Catalog : public OnCard {
   static Report run_what_fits(const std::vector<std::string>& arguments) {
     Report report = results_of(arguments);
     std::erase_if(report.rows, [](const Row& row) {
-      return row.status == Status::skipped && row.note.find("needs ") != std::string::npos;
+      return row.status == Status::skipped && row.note.contains("needs ");
     });
     return report;
   }

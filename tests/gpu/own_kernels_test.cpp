@@ -39,7 +39,7 @@ TEST_F(OwnKernels, AFaultOrAHangCostsOneRow) {
 TEST_F(OwnKernels, CountersGiveTheKnownCounts) {
   const Report report = results_of({"run", "--config", own("right.json"), "--counters"});
   expect_all_ok(report);
-  if (!is_hopper || report.err.find("no counters") != std::string::npos)
+  if (!is_hopper || report.err.contains("no counters"))
     GTEST_SKIP() << "needs Hopper's counters. " << report.err;
   EXPECT_EQ(expect_hardware_counts(report, "own"), report.rows.size());
 }

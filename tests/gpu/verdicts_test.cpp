@@ -36,7 +36,7 @@ TEST_F(Verdicts, OfTritonKernels) { expect_named_outcomes("run", "triton/triton"
 
 TEST_F(Verdicts, CountersAddUpTheTimedStepsAlone) {
   const Report report = expect_named_outcomes("run", "steps", {"--counters"});
-  if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;
+  if (report.err.contains("no counters")) GTEST_SKIP() << report.err;
   EXPECT_EQ(report.row("right_tree").figures["global_load_sectors"], (65536 + 64) / 8);
   EXPECT_EQ(report.row("right_arrays").figures["global_load_sectors"], 2 * 4096 / 8);
 }
@@ -51,7 +51,7 @@ TEST_F(Verdicts, ARowsTroubleIsItsOwn) {
   EXPECT_EQ(report.row("any_tile").status, Status::failed);
   EXPECT_EQ(report.count(Status::failed), 1);
   EXPECT_EQ(report.rows.back().status, Status::ok);
-  if (report.err.find("no counters") != std::string::npos) GTEST_SKIP() << report.err;
+  if (report.err.contains("no counters")) GTEST_SKIP() << report.err;
   EXPECT_EQ(report.row("right_stmatrix").figures["shared_store_wavefronts"], 512U);
 }
 

@@ -4,9 +4,9 @@
 #include <random>
 #include <set>
 
-#include "util/expression.hpp"
 #include "model/layout_search.hpp"
 #include "support/errors.hpp"
+#include "util/expression.hpp"
 
 namespace gpumem::model {
 namespace {

@@ -75,8 +75,9 @@ TEST(Plots, AProbeAsksForNoPlotOfItsOwn) {
 TEST(Plots, PredictionsAreMarkedAsSuch) {
   Results results{.cache = "cold", .devices = {{}}, .summaries = {{"any"}}};
   for (const int stride : {1, 2, 4}) {
-    results.rows.push_back(
-        {.suite = "any", .params = {{"stride", std::to_string(stride)}}, .figures = {{"predicted_cycles", stride}}});
+    results.rows.push_back({.suite = "any",
+                            .params = {{"stride", std::to_string(stride)}},
+                            .figures = {{"predicted_cycles", stride}}});
   }
   EXPECT_THAT(to_svg(results), HasSubstr("Predicted on the CPU, not measured"));
   for (Row& row : results.rows) row.figures["cycles"] = 3;

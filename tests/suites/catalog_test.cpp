@@ -135,7 +135,7 @@ TEST(TracedCatalog, KernelsHoldTheInstructionsThatTheyClaim) {
     std::set<std::string> met;
     for (const Experiment& experiment : traced_plan(claim.suite, claim.set)) {
       for (const Variant& variant : experiment.variants) {
-        if (std::ranges::count(claim.variants, variant.name) == 0) continue;
+        if (!std::ranges::contains(claim.variants, variant.name)) continue;
         expect_true_of(claim, *variant.work.launches().at(0));
         met.insert(variant.name);
       }
@@ -150,7 +150,7 @@ TEST(TracedCatalog, EveryVariantMakesAClaim) {
     for (const Experiment& experiment : traced_plan(suite->name)) {
       for (const Variant& variant : experiment.variants) {
         const auto is_its = [&](const Claim& claim) {
-          return claim.suite == suite->name && std::ranges::count(claim.variants, variant.name) > 0;
+          return claim.suite == suite->name && std::ranges::contains(claim.variants, variant.name);
         };
         if (!variant.work.launches().empty() && std::ranges::none_of(kClaims, is_its))
           silent.insert(suite->name + " " + variant.name);

@@ -38,7 +38,7 @@ int oldest_sm(const Launch& launch) {
   std::string_view body = launch.module->ptx();
   body.remove_prefix(body.find(".entry " + launch.module->kernel(launch.kernel).symbol + "("));
   body = body.substr(0, body.find(".entry", 1));
-  const auto has = [&](const char* opcode) { return body.find(opcode) != std::string_view::npos; };
+  const auto has = [&](const char* opcode) { return body.contains(opcode); };
   return has("cp.async.bulk") || has("stmatrix") ? 90 : has("cp.async") || has("mbarrier") ? 80 : 75;
 }
 

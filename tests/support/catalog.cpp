@@ -29,7 +29,7 @@ void expect_right_on(const Device& device, const std::string& suite, const std::
   Runner runner(tracer, {.traced = true}, [](const Activity&) {}, [](const std::string&) {});
   for (Experiment& experiment : traced_plan(suite, assignments, device)) {
     for (Variant& variant : experiment.variants)
-      variant.selected = std::ranges::count(variants, variant.name) > 0;
+      variant.selected = std::ranges::contains(variants, variant.name);
     const std::vector<Row> rows = runner.run(experiment);
     EXPECT_EQ(rows.size(), variants.size());
     for (const Row& row : rows)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "util/units.hpp"
 #include "engine/plan.hpp"
+#include "util/units.hpp"
 
 namespace gpumem::testing {
 

@@ -51,9 +51,9 @@ static Outcome outcome_of(std::vector<std::string> words) {
 
 Outcome gpumem(const std::vector<std::string>& arguments, const std::vector<std::string>& environment) {
   std::vector<std::string> words{"env"};
-  words.insert(words.end(), environment.begin(), environment.end());
+  words.append_range(environment);
   words.emplace_back(GPUMEM_PROGRAM);
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  words.append_range(arguments);
   return outcome_of(words);
 }
 

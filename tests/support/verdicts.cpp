@@ -25,9 +25,8 @@ Report expect_named_outcomes(const std::string& command, const std::string& name
                              const std::vector<std::string>& options) {
   std::vector<std::string> arguments{
       command, "--config",
-      source_path("tests/data/" + std::string(name.find('/') == std::string::npos ? "verdicts/" : "") + name +
-                  ".json")};
-  arguments.insert(arguments.end(), options.begin(), options.end());
+      source_path("tests/data/" + std::string(!name.contains('/') ? "verdicts/" : "") + name + ".json")};
+  arguments.append_range(options);
   Report report = results_of(arguments);
   EXPECT_FALSE(report.rows.empty()) << report.err;
   for (const Row& row : report.rows) {

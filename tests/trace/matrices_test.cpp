@@ -21,7 +21,8 @@ struct TraceMatrices : TraceTest {
 
 TEST_F(TraceMatrices, LdmatrixFeedsMmaAndPaddingRemovesItsConflicts) {
   EXPECT_EQ(check_product("through_ldmatrix<__half, 16>", 16).counts["shared_load_wavefronts"], 4U * 2 + 2);
-  EXPECT_EQ(check_product("through_ldmatrix<__nv_bfloat16, 24>", 16).counts["shared_load_wavefronts"], 4U + 2);
+  EXPECT_EQ(check_product("through_ldmatrix<__nv_bfloat16, 24>", 16).counts["shared_load_wavefronts"],
+            4U + 2);
 }
 
 TEST_F(TraceMatrices, OtherTypes) {

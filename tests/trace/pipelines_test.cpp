@@ -47,7 +47,7 @@ TEST_F(TracePipelines, ABulkStoreOwnsItsSourceUntilTheWait) {
   const BufferId out = zeros<int>(2 * kTile);
   run("bulk_store", {1}, {kTile}, {out, 0});
   std::vector<int> expected(2 * kTile);
-  std::iota(expected.begin(), expected.end(), 0);
+  std::ranges::iota(expected, 0);
   EXPECT_EQ(read<int>(out), expected);
   EXPECT_THAT(attempt("bulk_store", {1}, {kTile}, {out, 1}).defect, HasSubstr("an asynchronous copy read"));
 }

@@ -23,7 +23,7 @@ TEST(Expression, OperatorsBindAsInC) {
       EXPECT_AS_IN_C(a / b * 100 + a % b);
       EXPECT_AS_IN_C(a + 1 << b + 1 >> 1);
       EXPECT_AS_IN_C(a | b ^ 0x1F & a + 010 | 0b1000000);
-      EXPECT_AS_IN_C(a < b == b >= 2 & a <= 1 != a > b << 1);  // NOLINT(bugprone-chained-comparison)
+      EXPECT_AS_IN_C(a<b == b >= 2 & a <= 1 != a> b << 1);  // NOLINT(bugprone-chained-comparison)
       EXPECT_AS_IN_C(a || b - 1 && b - 2 | 0);
       EXPECT_AS_IN_C(a && b);
       EXPECT_AS_IN_C(-a * ~b + !a - +b - -(a + b));

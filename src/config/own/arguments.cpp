@@ -6,6 +6,7 @@
 
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -30,9 +31,7 @@ std::string type_of(const Parameter& parameter) {
 // A C++ kernel's symbol holds its signature. That of an extern "C" one does not.
 std::string signature_of(const CompiledKernel& kernel) {
   if (std::string declaration = demangled(kernel.symbol); declaration != kernel.symbol) return declaration;
-  std::vector<std::string> types;
-  std::ranges::transform(kernel.parameters, std::back_inserter(types), type_of);
-  return fmt::format("{}({})", kernel.symbol, join(types, ", "));
+  return fmt::format("{}({})", kernel.symbol, join(each_of(kernel.parameters, type_of), ", "));
 }
 
 // Where the compiler could not describe a struct, the config's own types lay it out.

@@ -9,6 +9,7 @@
 #include "util/error.hpp"
 #include "util/expression.hpp"
 #include "util/files.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -73,7 +74,7 @@ Pattern range_at(const Point& point, const Formula& formula, DType type) {
 }
 
 Pattern pattern_at(const Point& point, const Formula& formula, const Buffer& buffer) try {
-  if (formula.text.find("..") != std::string::npos) return range_at(point, formula, buffer.type);
+  if (formula.text.contains("..")) return range_at(point, formula, buffer.type);
   const uint64_t bits = element_at(point, formula, buffer);
   return {.kind = bits == 0 ? Pattern::Kind::byte : Pattern::Kind::constant,
           .low = static_cast<int64_t>(bits)};
@@ -126,9 +127,8 @@ std::optional<Slice> find_slice(const Point& point, const Formula& formula, std:
 Slice slice_at(const Point& point, const Formula& formula, std::span<const Buffer> buffers) {
   const std::optional<Slice> slice = find_slice(point, formula, buffers);
   if (!slice) {
-    std::vector<std::string> names;
-    std::ranges::transform(buffers, std::back_inserter(names), &Buffer::name);
-    throw InputError(formula.where + ": " + unknown_name("buffer", formula.text, names));
+    throw InputError(formula.where + ": " +
+                     unknown_name("buffer", formula.text, each_of(buffers, &Buffer::name)));
   }
   const Buffer& buffer = buffers[slice->buffer.index];
   if (slice->offset == buffer.bytes())

@@ -9,6 +9,7 @@
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
 #include "util/expression.hpp"
+#include "util/lists.hpp"
 #include "util/overloaded.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
@@ -138,8 +139,8 @@ class StepDrafter {
   } catch (const InputError&) {
     const std::string first(trim(formula.text.substr(0, formula.text.find('+'))));
     std::vector<std::string> known = point_.names();
-    if (!is_identifier(first) || std::ranges::count(known, first) > 0) throw;
-    std::ranges::transform(buffers_, std::back_inserter(known), &Buffer::name);
+    if (!is_identifier(first) || std::ranges::contains(known, first)) throw;
+    known.append_range(each_of(buffers_, &Buffer::name));
     throw InputError(formula.where + ": " + unknown_name("buffer or parameter", first, known));
   }
 

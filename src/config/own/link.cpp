@@ -116,7 +116,7 @@ class VariantLinker {
       launch.indirect_uses.emplace_back(buffer->second, variable.use);
       if (variable.use.writes) written_placements_.insert(buffer->second.index);
       const Placement placement{buffer->second, launch.module, variable.symbol};
-      if (std::ranges::count(variant_.work.placements, placement) == 0)
+      if (!std::ranges::contains(variant_.work.placements, placement))
         variant_.work.placements.push_back(placement);
     }
   }

@@ -81,7 +81,7 @@ NpyHeader read_npy_header(std::string_view file) {
 }
 
 void NpyHeader::check(DType type, uint64_t wanted_count) const {
-  if (std::ranges::count(codes_of(type), descr.substr(1)) == 0) {
+  if (!std::ranges::contains(codes_of(type), descr.substr(1))) {
     throw InputError(fmt::format(
         R"(it holds {}, and the buffer {}; change the buffer's "dtype", or save {}('<{}'))", described(descr),
         name_of(type), type == DType::bf16 || is_fp8(type) ? "its bits as array.view" : "array.astype",

@@ -81,7 +81,7 @@ const std::string& Point::value_of(const std::string& name) const {
   if (const auto known = values_.find(name); known != values_.end()) return known->second;
 
   const Formula& formula = description_.derived.at(name);
-  if (std::ranges::count(being_derived_, name) > 0)
+  if (std::ranges::contains(being_derived_, name))
     fail(formula.where,
          fmt::format("it depends on itself: {} needs {}", join(being_derived_, " needs "), name));
   if (being_derived_.size() >= Expression::kDeepest)
@@ -137,7 +137,7 @@ Number Point::number(const Formula& formula) const {
 void Point::check_not_truncated(const Formula& formula) const {
   if (const auto derived = description_.derived.find(formula.text); derived != description_.derived.end())
     return check_not_truncated(derived->second);
-  if (formula.text.find('/') == std::string::npos || number(formula) != Number(int64_t{0})) return;
+  if (!formula.text.contains('/') || number(formula) != Number(int64_t{0})) return;
   const std::string real = replaced(formula.text, "/", "*1.0/");
   if (formula.text.find_first_of("%&|^~<>") == std::string::npos &&
       as_real(number({real, formula.where})) != 0)

@@ -93,7 +93,7 @@ void read_variants(const ConfigNode& benchmark, Description& description) {
   std::vector<VariantSpec>& variants = description.variants;
   for (const ConfigNode& node : benchmark.at("variants").filled_list()) {
     VariantSpec variant = read_variant(Scope(benchmark).inside(node));
-    if (trim(variant.name).empty() || std::ranges::count(variants, variant.name, &VariantSpec::name) > 0) {
+    if (trim(variant.name).empty() || std::ranges::contains(variants, variant.name, &VariantSpec::name)) {
       node.fail(fmt::format("'{}' does not tell this variant from the others; give it a \"name\" of its own",
                             variant.name));
     }
@@ -116,7 +116,7 @@ void read_parameters(const ConfigNode& benchmark, Description& description) {
         description.parameters.push_back(name);
         continue;
       }
-      if (std::ranges::count(description.parameters, name) > 0)
+      if (std::ranges::contains(description.parameters, name))
         value.fail(R"("params" has this name too; rename one of them)");
       description.derived[name] = formula_of(value);
     }
@@ -163,7 +163,7 @@ Description read_description(const ConfigNode& benchmark, std::vector<std::strin
 
   std::vector<std::string> sources = sources_of(description);
   if (const auto source = benchmark.find("source")) sources.push_back(source->file_path());
-  files.insert(files.end(), sources.begin(), sources.end());
+  files.append_range(sources);
   const auto name = benchmark.find("name");
   const auto question = benchmark.find("question");
   description.name = name              ? name->text()

@@ -7,6 +7,7 @@
 #include "compile/architecture.hpp"
 #include "experiment/dtype.hpp"
 #include "util/error.hpp"
+#include "util/lists.hpp"
 #include "util/text.hpp"
 
 namespace gpumem::own {
@@ -149,8 +150,7 @@ LaunchSpec read_launch(const Scope& scope) {
       launch.include_dirs.push_back(existing(folder, fs::file_type::directory));
   }
   for (const ConfigNode& list : scope.all("flags")) {
-    std::vector<std::string> flags;
-    std::ranges::transform(list.list(), std::back_inserter(flags), &ConfigNode::text);
+    const std::vector<std::string> flags = each_of(list.list(), &ConfigNode::text);
     located(list.where(), [&] { add_flags(launch.flags, flags); });
   }
   for (const ConfigNode& defines : scope.all("defines")) {

@@ -17,7 +17,7 @@ constexpr int64_t kLongestAxis = int64_t{1} << 32, kLongestBox = 256, kLongestSt
 uint32_t one_of(const Point& point, const std::optional<Formula>& formula,
                 std::initializer_list<int64_t> choices) {
   const int64_t value = formula ? point.integer(*formula) : 0;
-  if (std::ranges::count(choices, value) == 0)
+  if (!std::ranges::contains(choices, value))
     point.fail(formula->where, fmt::format("a tensor map cannot have {} here; choose from: {}", value,
                                            fmt::join(choices, ", ")));
   return value;

@@ -69,14 +69,14 @@ void Decoder::decode(const ptx::Statement& statement) {
   next_step_.flow = program_.flows.size();
   const DataFlow& flow = program_.flows.emplace_back(data_flow());
   // Its later steps need the guard as it was.
-  const bool changes_guard = std::ranges::count(flow.outputs, flow.guard) > 0;
+  const bool changes_guard = std::ranges::contains(flow.outputs, flow.guard);
   next_step_.guard = changes_guard ? copy(temporary(), flow.guard) : flow.guard;
   next_step_.guard_inversion = flow.guard_inversion;
 
   const size_t first_step = program_.steps.size();
   try {
     decode_opcode(*this, statement);
-    if (!modifiers_.empty() || std::ranges::count(operand_taken_, false) > 0) throw NotCovered{};
+    if (!modifiers_.empty() || std::ranges::contains(operand_taken_, false)) throw NotCovered{};
   } catch (const NotCovered&) {
     program_.is_covered = false;
     program_.steps.resize(first_step);

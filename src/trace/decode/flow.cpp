@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "util/error.hpp"
 #include "ptx/effects.hpp"
+#include "util/error.hpp"
 
 namespace gpumem::trace {
 namespace {

@@ -47,8 +47,8 @@ std::string spelling_of(const ptx::Statement& statement) {
 
 std::string why_not_covered(const ptx::Statement& statement, const SourceLine& line) {
   const std::string spelling = spelling_of(statement);
-  const auto* feature = std::ranges::find_if(
-      kFeatures, [&](const Feature& each) { return spelling.find(each.sign) != std::string::npos; });
+  const auto* feature =
+      std::ranges::find_if(kFeatures, [&](const Feature& each) { return spelling.contains(each.sign); });
   const bool is_known = feature != kFeatures.end();
   return fmt::format("trace does not cover {} at {}{}; {}", spelling, line.name(),
                      is_known ? fmt::format(" ({})", feature->name) : "",

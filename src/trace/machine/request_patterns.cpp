@@ -46,7 +46,7 @@ void find_lines(RequestPattern& pattern) {
 
 GPUMEM_VECTOR_LOOPS PlacedRequest RequestPatterns::place(RequestShape shape,
                                                          const PerLane<uint32_t>& addresses, uint32_t shift) {
-  const uint32_t first = addresses[first_lane(shape.lanes)];
+  const uint32_t first = addresses[first_lane(shape.lanes) % kLanes];  // GCC cannot see that there is a lane
   const uint32_t origin = (first + shift) / model::kLineBytes * model::kLineBytes;
   // The first lane and the last tell most patterns apart, and are known sooner than a sum of all would be.
   const uint32_t last = addresses[kLanes - 1 - std::countl_zero(shape.lanes)];

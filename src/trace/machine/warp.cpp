@@ -65,7 +65,7 @@ bool Warp::take_turn() {
 
 bool Warp::choose_path() {
   finish_meetings();
-  if (std::ranges::count(others_, State::ready, &Path::state) == 0) wake_resting_paths();
+  if (!std::ranges::contains(others_, State::ready, &Path::state)) wake_resting_paths();
   const auto first = std::ranges::min_element(others_, {}, [](const Path& path) {
     return std::tuple(path.state, path.call ? ~path.call->depth : ~0U, path.next);
   });
