@@ -64,9 +64,12 @@ std::string failure_of(const Source& source, const std::string& complaints, cons
       return fmt::format("{}: {} has several instances; choose from: {}", source.path, kernel,
                          join(each_of(instances, &Kernel::unique_name), ", "));
     const std::string stem = kernel.substr(0, kernel.find('<'));
-    const bool is_template =
-        stem != kernel && read_file(source.path, kLargestModule).contains(stem.substr(stem.rfind(':') + 1));
-    if (is_template || !complaints.contains(fmt::format("\"{}\" is undefined", trim(stem)))) continue;
+    const std::string_view last = trim(std::string_view(stem).substr(stem.rfind(':') + 1));
+    const bool is_template = stem != kernel && read_file(source.path, kLargestModule).contains(last);
+    const auto says = [&](const char* words) {
+      return complaints.contains(fmt::format("{} \"{}\"", words, last));
+    };
+    if (is_template || !(says("has no") || says("has no member"))) continue;
     return fmt::format("{}: {} (and any template, named with its arguments)", source.path,
                        unknown_name("kernel", kernel, each_of(plain.kernels(), &Kernel::unique_name)));
   }

@@ -24,7 +24,8 @@ struct Use {
   bool operator==(const Use&) const = default;
 };
 
-constexpr Use kAnyUse{true, true};
+constexpr Use kAnyUse{.reads = true, .writes = true};
+constexpr Use kEscape{.reads = true, .writes = true, .escapes = true};
 
 // A __device__ or __constant__ variable of a module.
 struct ModuleVariable {
@@ -42,7 +43,7 @@ struct MemoryUse {
   bool is_oblivious = false;                            // no loaded value decides an address or a branch
 
   Use through(size_t parameter, uint64_t offset) const {
-    Use use = is_known ? Use{} : Use{true, true, false, true};
+    Use use = is_known ? Use{} : kEscape;
     for (const uint64_t place : {offset, kAnyOffset}) {
       if (const auto found = pointers.find({parameter, place}); found != pointers.end())
         use.add(found->second);

@@ -15,8 +15,8 @@ bool is_load(const Statement& statement) {
 // What a statement does with the memory that its `i`th operand points to, if that is a pointer.
 Use use_by(const Statement& statement, size_t i) {
   if (is_load(statement)) return {.reads = i > 0};
-  if (is_store(statement))
-    return i == 0 ? Use{.writes = true} : Use{.reads = true, .writes = true, .escapes = true};
+  if (is_store(statement)) return i == 0 ? Use{.writes = true} : kEscape;
+  if (statement.opcode == "atom" && i > 1) return kEscape;
   if (statement.opcode == "cp" && !statement.has("reduce")) return {.reads = i > 0, .writes = i == 0};
   const bool may_access =
       is_one_of(statement, {"atom", "red", "cp", "call", "mbarrier", "multimem", "tensormap", "discard"});
@@ -124,7 +124,7 @@ class Analysis {
             statement.opcode == "st" && i == 0 && (pointers.of(statement.operands.back()) & kLoaded) != 0;
         add(pointers.of(statement.operands[i]), use);
         const std::optional<size_t> parameter = parameter_in(statement.operands[i]);
-        if (parameter && !is_load(statement)) result_.pointers[{*parameter, MemoryUse::kAnyOffset}] = kAnyUse;
+        if (parameter && !is_load(statement)) result_.pointers[{*parameter, MemoryUse::kAnyOffset}] = kEscape;
       }
     }
   }

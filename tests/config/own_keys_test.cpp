@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "experiment/module.hpp"
 #include "support/own.hpp"
 
 namespace gpumem::testing {
@@ -82,6 +83,39 @@ TEST_F(OwnKeys, AStepMayWriteAConstantTableThroughItsPointer) {
   expect_all_ok(
       trace(R"({"buffers": {"t": {"dtype": "f32", "count": 32, "role": "scratch", "symbol": "::table"}},
       "variants": [{"kernel": "scale"}, {"steps": [{"kernel": "scale", "args": ["t", "in", 2]}, {"kernel": "use", "args": ["out"]}]}]})"));
+}
+
+TEST_F(OwnKeys, AStepMayFollowAnAddressThatAnEarlierOneLeft) {
+  scratch_.write("scale.cu", std::string(kScale) + R"(
+    #include <cuda.h>
+    using Word = unsigned long long;
+    struct Pair { const float* each[2]; };
+    __global__ void store(Word* slot, const float* in) { *slot = Word(in); }
+    __global__ void exchange(Word* slot, const float* in) { if (threadIdx.x == 0) atomicExch(slot, Word(in)); }
+    __global__ void choose(Word* slot, const __grid_constant__ Pair pair) { *slot = Word(pair.each[blockIdx.x]); }
+    __global__ void follow(float* out, const Word* slot) { out[threadIdx.x] = 2 * ((float*)*slot)[threadIdx.x]; }
+
+    __global__ void copy_map(Word* slot, const CUtensorMap* map) { slot[threadIdx.x % 16] = ((Word*)map)[threadIdx.x % 16]; }
+    __global__ void follow_map(const Word* slot, const float* in) {
+      __shared__ __align__(128) float tile[32];
+      tile[threadIdx.x] = 2 * in[threadIdx.x];
+      asm volatile("fence.proxy.async;" ::: "memory");
+      __syncthreads();
+      if (threadIdx.x == 0)
+        asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {0}], [%1];"
+                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+                     :: "l"(slot), "r"(unsigned(__cvta_generic_to_shared(tile))) : "memory");
+    })");
+  expect_all_ok(trace(R"({"buffers": {"slot": {"dtype": "u64", "count": 16, "role": "scratch"}}, "variants": [
+      {"kernel": "scale"},
+      {"name": "stored", "before": [{"kernel": "store", "args": ["slot", "in"]}],
+       "kernel": "follow", "args": ["out", "slot"]},
+      {"name": "exchanged", "before": [{"kernel": "exchange", "args": ["slot", "in"]}],
+       "kernel": "follow", "args": ["out", "slot"]},
+      {"name": "chosen", "before": [{"kernel": "choose", "args": ["slot", {"struct": ["in", "in"]}]}],
+       "kernel": "follow", "args": ["out", "slot"]},
+      {"name": "mapped", "kernel": "follow_map", "args": ["slot", "in"],
+       "before": [{"kernel": "copy_map", "args": ["slot", {"tensor_map": "out", "shape": [32], "box": [32]}]}]}]})"));
 }
 
 TEST_F(OwnKeys, AVariantsArchitectureReplacesItsBenchmarks) {

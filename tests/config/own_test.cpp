@@ -27,6 +27,9 @@ TEST_F(Own, ACompileErrorHasTheUsersFileAndLine) {
 }
 
 TEST_F(Own, AnUnknownKernelListsThoseThatExist) {
+  scratch_.write("nested.cu", "namespace mine { __global__ void scale() {} }");
+  EXPECT_THAT(refusal(R"({"source": "nested.cu", "variants": [{"kernel": "mine::scal"}]})"),
+              HasSubstr("did you mean 'mine::scale'?"));
   EXPECT_THAT(refusal(R"({"variants": [{"kernel": "scal"}]})"),
               AllOf(HasSubstr("unknown kernel 'scal'; did you mean 'scale'?"), HasSubstr("nothing")));
 }

@@ -98,7 +98,8 @@ class FieldWriter {
     map.by_address = may_be_pointer(field_) && (field_.kind == Field::Kind::untyped || !field_.type);
     if (!map.by_address && field_.kind != Field::Kind::tensor_map)
       fail("the kernel takes no CUtensorMap here");
-    argument_.holes.push_back({field_.offset, std::move(map), use_});
+    // A kernel that copies the map passes the buffer's address on, and its PTX does not show that.
+    argument_.holes.push_back({field_.offset, std::move(map), kEscape});
   }
 
   void operator()(const Number& number) const {

@@ -51,7 +51,7 @@ __global__ void locked_sum(int* total, const int* in, int n) {
   while (atomicCAS(&lock, 0, 1) != 0) {
   }
   __threadfence_block();
-  if (i < n) *static_cast<volatile int*>(&sum) += in[i];
+  if (i < n) *static_cast<volatile int*>(&sum) = *static_cast<volatile int*>(&sum) + in[i];
   __threadfence_block();
   atomicExch(&lock, 0);
   __syncthreads();
