@@ -1,8 +1,9 @@
 #include "util/unicode.hpp"
 
-#include <fmt/format.h>
 #include <iconv.h>
 #include <nlohmann/json.hpp>
+
+#include <format>
 
 #include "util/error.hpp"
 
@@ -28,9 +29,10 @@ std::string json_line(const Json& json) { return json.dump(-1, ' ', false, Json:
 
 std::string valid_utf8(const std::string& text) { return Json::parse(json_line(text)); }
 
-// fmt pads by columns, and no text has more columns than bytes.
+// Unlike fmt, std::format takes a letter and its accents for one. It pads by columns, and no text has more
+// columns than bytes.
 size_t width_of(std::string_view text) {
-  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+  return 2 * text.size() - std::formatted_size("{:{}}", text, text.size());
 }
 
 }  // namespace gpumem

@@ -9,6 +9,8 @@ TEST(Unicode, WidthIsInColumns) {
   EXPECT_EQ(width_of(""), 0U);
   EXPECT_EQ(width_of("größe µs"), 8U);
   EXPECT_EQ(width_of("転置 a"), 6U);
+  EXPECT_EQ(width_of("cafe\u0301"), 4U);
+  EXPECT_EQ(width_of("👩\u200D💻"), 2U);
   EXPECT_LE(width_of("caf\xE9"), 4U);
 }
 
