@@ -67,7 +67,7 @@ std::vector<Destination> Outputs::destinations(const Results& results,
   std::vector<Destination> all;
   for (const Format& format : formats_) {
     if (!format.path) continue;
-    const bool by_card = format.path->find("{gpu}") != std::string::npos;
+    const bool by_card = format.path->contains("{gpu}");
     for (const Device& device : std::span(results.devices).first(by_card ? results.devices.size() : 1)) {
       const auto render = [&, by_card, complete = results.complete || finished.contains(device.uuid)] {
         if (!by_card) return format.render(results);

@@ -180,7 +180,9 @@ void CompileCache::trim() const {
   uint64_t total = 0;
   for (const auto& [time, file] : newest_first) {
     const uint64_t bytes = file.file_size(gone);
-    if (!gone && (total += bytes) > most_bytes_) fs::remove(file, gone);
+    if (gone) continue;
+    total += bytes;
+    if (total > most_bytes_) fs::remove(file, gone);
   }
 }
 

@@ -134,7 +134,7 @@ void Verifier::examine(const Variant& variant, Verdict& verdict) {
   if (verdict.status == Status::ok) compare(variant, reference, {}, 1, verdict);
 }
 
-void Verifier::compare(const Variant& variant, const Work& reference, Needs of_reference, int rounds,
+void Verifier::compare(const Variant& variant, const Work& reference, const Needs& of_reference, int rounds,
                        Verdict& verdict) {
   if (const std::string trouble = expectation_.make(variant, reference, of_reference); !trouble.empty())
     return conclude(verdict, Status::unchecked, "the reference failed: " + trouble);

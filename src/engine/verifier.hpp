@@ -35,7 +35,7 @@ class Verifier {
   Verdict launch_first(const Variant& variant);
   Verdict launch(const Variant& variant, int round, Needs needs);
   void examine(const Variant& variant, Verdict& verdict);
-  void compare(const Variant& variant, const Work& reference, Needs of_reference, int rounds,
+  void compare(const Variant& variant, const Work& reference, const Needs& of_reference, int rounds,
                Verdict& verdict);
   void judge_baseline(Verdict& verdict);
   std::string seeming_gap(const Variant& variant, const std::optional<Sample>& sample) const;

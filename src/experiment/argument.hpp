@@ -72,8 +72,9 @@ struct Argument {
   std::string bound(const Bindings& bindings, const Descriptors& descriptors) const;
   bool operator==(const Argument&) const = default;
 
-  static std::string bytes_of(const auto& value) {
-    return {reinterpret_cast<const char*>(&value), sizeof value};
+  template <class T>
+  static std::string bytes_of(const T& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof(T)};
   }
 };
 

@@ -68,6 +68,7 @@ struct Pattern {
   int64_t low = 0;
   uint64_t span = 0;
   double least = 0, most = 0;
+  bool operator==(const Pattern&) const = default;
 };
 
 template <class To, class From>

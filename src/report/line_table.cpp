@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "util/lists.hpp"
 #include "util/text.hpp"
 
 namespace gpumem::report {
@@ -36,8 +37,7 @@ std::string total_excess(const Row& row, size_t shown) {
                                        : "sector"] += excess_of(line);
     ++costly;
   }
-  std::vector<std::string> totals;
-  for (const auto& [unit, excess] : by_unit) totals.push_back(counted(excess, unit));
+  const auto totals = each_of(by_unit, [](const auto& total) { return counted(total.second, total.first); });
   return "excess in all: " + join(totals, ", ") +
          (costly > shown ? fmt::format("; {} left out, which --json has", counted(costly - shown, "line"))
                          : "");

@@ -71,7 +71,7 @@ TEST(ResultJson, SurvivesARoundTrip) {
   results.complete = false;
   results.rows[0].params["n"] = "12";
   results.rows[0].figures["global_load_sectors"] = 5;
-  results.rows[0].lines = {{"a.cu", 3, "x = y;", "shared", "load", 1, 32, 1, 31}};
+  results.rows[0].lines = {{{"a.cu", 3, "x = y;"}, "shared", "load", 1, 32, 1, 31}};
   const std::string text = to_json(results);
   const Json json = Json::parse(text);
   EXPECT_EQ(json["format"], 1);

@@ -8,6 +8,7 @@
 #include "config/config.hpp"
 #include "config/own/step_reader.hpp"
 #include "util/expression.hpp"
+#include "util/lists.hpp"
 #include "util/overloaded.hpp"
 #include "util/text.hpp"
 
@@ -60,14 +61,10 @@ BufferSpec read_buffer(const std::string& name, const ConfigNode& node, std::vec
 
 // "fill+atomic_sum"
 std::string default_name(const std::vector<StepSpec>& steps) {
-  std::vector<std::string> names;
-  for (const StepSpec& step : steps) {
-    names.push_back(std::visit(Overloaded{[](const LaunchSpec& launch) { return launch.kernel.text; },
-                                          [](const FillSpec&) { return std::string("fill"); },
-                                          [](const CopySpec&) { return std::string("copy"); }},
-                               step));
-  }
-  return join(names, "+");
+  const Overloaded name{[](const LaunchSpec& launch) { return launch.kernel.text; },
+                        [](const FillSpec&) { return std::string("fill"); },
+                        [](const CopySpec&) { return std::string("copy"); }};
+  return join(each_of(steps, [&](const StepSpec& step) { return std::visit(name, step); }), "+");
 }
 
 VariantSpec read_variant(const Scope& scope) {

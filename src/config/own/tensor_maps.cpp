@@ -50,7 +50,7 @@ std::vector<TensorMap::Axis> axes_at(const Point& point, const TensorMapSpec& sp
         spec.where,
         fmt::format(
             R"(the tensor map's shape reaches over {} elements, and '{}' has {} there; change the "shape" or the buffer's "count")",
-            static_cast<double>(reach / size), buffer.name, room / size));
+            static_cast<double>(reach) / static_cast<double>(size), buffer.name, room / size));
   }
   return axes;
 }

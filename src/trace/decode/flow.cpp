@@ -115,7 +115,9 @@ bool transfers_control(const Statement& statement) {
 }
 
 Statement jump_to(uint32_t block, ptx::SourcePosition source) {
-  return {.opcode = "bra", .operands = {{.kind = Operand::Kind::label, .index = block}}, .source = source};
+  return {.opcode = "bra",
+          .operands = {{.kind = Operand::Kind::label, .index = block}},
+          .source = std::move(source)};
 }
 
 std::vector<BasicBlock> order_blocks(std::vector<Statement> statements) {

@@ -60,6 +60,13 @@ void touch(LazyMemory::Pending& pending, const PerLane<Address>& addresses, Mask
   for (const int lane : LanesOf{lanes}) pending.touch({addresses[lane], bytes});
 }
 
+void add_lanes(Targets& targets, const Segment& segment, Mask lanes) {
+  if (segment.is_watched) targets.watched |= lanes;
+  if (segment.space == Space::global) targets.global |= lanes;
+  if (segment.space == Space::shared) (segment.is_remote ? targets.remote : targets.shared) |= lanes;
+  if (segment.space == Space::local) targets.local |= lanes;
+}
+
 }  // namespace
 
 AddressSpace::AddressSpace(const Program& program, std::vector<Segment> buffers, int threads,
@@ -135,15 +142,11 @@ Targets AddressSpace::locate(Warp& warp, const Access& access, const PerLane<Add
       auto* host = reinterpret_cast<std::byte*>(addresses[lane] + to_host + lane * stride);
       for (const int i : LanesOf{rest == lanes ? found | ~lanes : found}) targets.host[i] = host;
     }
-    if (segment->pending != nullptr && !segment->pending->is_done())
-      touch(*segment->pending, addresses, found, access.bytes);
-    if (std::optional<Footprint>& footprint = warp.block.grid.footprint;
-        footprint && segment->pending != nullptr)
-      footprint->add(addresses, found, access.bytes);
-    if (segment->is_watched) targets.watched |= found;
-    if (segment->space == Space::global) targets.global |= found;
-    if (segment->space == Space::shared) (segment->is_remote ? targets.remote : targets.shared) |= found;
-    if (segment->space == Space::local) targets.local |= found;
+    if (segment->pending != nullptr) {
+      if (!segment->pending->is_done()) touch(*segment->pending, addresses, found, access.bytes);
+      if (auto& footprint = warp.block.grid.footprint) footprint->add(addresses, found, access.bytes);
+    }
+    add_lanes(targets, *segment, found);
     rest &= ~found;
   }
   return targets;

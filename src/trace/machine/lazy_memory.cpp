@@ -105,7 +105,7 @@ LazyMemory::Pending* LazyMemory::pending_in(Region buffer) {
 std::optional<uint64_t> LazyMemory::first_difference(Region actual, const Pattern& expected) {
   const Pending* pending = pending_in(actual);
   const bool is_its_own = pending != nullptr && !pending->file_ && covers(actual, pending->region_) &&
-                          std::memcmp(&pending->pattern_, &expected, sizeof expected) == 0;
+                          pending->pattern_ == expected;
   if (!is_its_own) return HostMemory::first_difference(actual, expected);
   for (uint64_t page = 0; page < pending->states_.size(); ++page) {
     if (pending->states_[page] != Pending::State::filled) continue;

@@ -64,6 +64,10 @@ Fragment take_fragment(Decoder& d, FactorType type, std::vector<Reg> registers) 
   return Fragment::sums(type.type, std::move(registers), m, n);
 }
 
+constexpr auto insert_byte = [](uint32_t lower, uint32_t value, uint32_t at) {
+  return (at == 0 ? 0 : lower) | value << at;
+};
+
 }  // namespace
 
 void transfer_fragment(Decoder& d, bool stores) {
@@ -88,19 +92,16 @@ void transfer_fragment(Decoder& d, bool stores) {
     if (turned && type.bytes() == 1) {
       const Reg byte = d.temporary();
       emit(lines.access(column, row, true, run, 1), {DType::u8}, {byte});
-      const auto insert = [](uint32_t lower, uint32_t value, uint32_t at) {
-        return (at == 0 ? 0 : lower) | value << at;
-      };
-      d.compute(reg, lanewise<uint32_t, uint32_t, uint32_t>(insert), {reg, byte, d.constant(shift)});
+      d.compute(reg, lanewise<uint32_t, uint32_t, uint32_t>(insert_byte), {reg, byte, d.constant(shift)});
     } else if (turned && shift == 0) {
       emit(lines.access(column, row, false, run, run), word,
            {stores ? emit_transposition(d, d.temporary(), reg) : reg});
       if (!stores) emit_transposition(d, reg, reg);
-    } else if (!turned) {
-      if (shift == 0) of_run.push_back(reg);
-      if (column % run == run - 1)
-        emit(lines.access(row, column + 1 - run, false, run, run), word, std::exchange(of_run, {}));
+    } else if (shift == 0) {
+      of_run.push_back(reg);
     }
+    if (!turned && column % run == run - 1)
+      emit(lines.access(row, column + 1 - run, false, run, run), word, std::exchange(of_run, {}));
   });
   // A fragment of f16 holds everything more than once.
   for (size_t i = fragment.registers.size(); i < registers.size() && !stores; ++i)
