@@ -74,6 +74,24 @@ TEST(Blame, ALibrarysLineThatLostItsCallerGoesToTheLineAtHand) {
   EXPECT_EQ(lines.at(0).chain.at(1).name(), "library.hpp:41");
 }
 
+TEST(Blame, ABulkStoreFromEveryLaneCountsOnceAndAReductionForEach) {
+  const auto sectors = [](const std::string& opcode) {
+    const std::vector<LineTraffic> lines =
+        lines_of("k.cu", R"(__global__ void k(unsigned* out) {
+      __shared__ __align__(128) unsigned tile[32];
+      tile[threadIdx.x] = threadIdx.x;
+      asm volatile("fence.proxy.async;" ::: "memory");
+      __syncthreads();
+      asm volatile(")" + opcode +
+                             R"( [%0], [%1], 128; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+                   :: "l"(out), "r"(unsigned(__cvta_generic_to_shared(tile))) : "memory"); })");
+    const auto line = std::ranges::find(lines, "global", &LineTraffic::space);
+    return line == lines.end() ? 0 : line->actual;
+  };
+  EXPECT_EQ(sectors("cp.async.bulk.global.shared::cta.bulk_group"), 4U);
+  EXPECT_EQ(sectors("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32"), 32 * 4U);
+}
+
 TEST(Blame, TheTableHasTheWorstOfEveryKindAndSaysWhatItLeftOut) {
   EXPECT_THAT(gpumem(tracing("many_kinds")).out,
               AllOf(ContainsRegex("costs.cu:23 +shared store +1 +2 +1"),

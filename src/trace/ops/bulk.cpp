@@ -51,6 +51,20 @@ void for_each_lane(Decoder& d, const auto& copy) {
   });
 }
 
+// Likewise for a `store` that gives its engine, to be counted unless it repeats another lane's.
+void for_each_store(Decoder& d, const auto& store) {
+  d.emit([store](Warp& warp) {
+    std::vector<CopyEngine> issued;
+    for (const int lane : LanesOf{warp.active}) {
+      CopyEngine engine = store(warp, lane);
+      if (std::ranges::any_of(issued, [&](const CopyEngine& other) { return engine.repeats(other); }))
+        continue;
+      engine.count();
+      issued.push_back(std::move(engine));
+    }
+  });
+}
+
 uint64_t size_in(Warp& warp, int lane, Reg size) {
   const uint64_t bytes = warp[size].low[lane];
   if (bytes % kSlot == 0) return bytes;
@@ -75,16 +89,16 @@ void copy_run_to_shared(Decoder& d, Space space, Reduction reduction) {
 }
 
 void copy_run_to_global(Decoder& d, Reduction reduction) {
-  for_each_lane(
+  for_each_store(
       d, [=, to = d.access(0, Space::global, kSlot, true), from = d.access(1, Space::shared, kSlot, false),
           size = d.source(2)](Warp& warp, int lane) {
         const uint64_t bytes = size_in(warp, lane, size);
-        if (bytes == 0) return;
         CopyEngine engine(warp, lane, reduction);
+        if (bytes == 0) return engine;
         const std::byte* values = engine.read_shared({address_of(warp, lane, from), bytes}, kSlot);
         engine.require_defined(values, bytes);
         engine.write_global({address_of(warp, lane, to), bytes}, kSlot, values);
-        engine.count();
+        return engine;
       });
 }
 
@@ -162,7 +176,7 @@ void load_box(Decoder& d) {
 }
 
 void store_box(Decoder& d, std::array<Combine, 2> combines) {
-  for_each_lane(
+  for_each_store(
       d, [=, to = BoxOperand(d, 0), from = d.access(1, Space::shared, kSlot, false)](Warp& warp, int lane) {
         const auto [descriptor, rows] = to.read(warp, lane);
         const Tile tile = aligned_tile(warp, lane, descriptor, address_of(warp, lane, from));
@@ -183,7 +197,7 @@ void store_box(Decoder& d, std::array<Combine, 2> combines) {
           });
           engine.write_global(target, 1, row.data());
         }
-        engine.count();
+        return engine;
       });
 }
 

@@ -50,6 +50,7 @@ void CopyEngine::write_global(Region to, uint64_t alignment, const std::byte* va
     std::memcpy(target.host[lane_], sources[lane_], to.bytes);
   }
   add_sectors(to, Tally::Kind::bulk_store);
+  last_written_ = to.address;
 }
 
 const std::byte* CopyEngine::read_shared(Region from, uint64_t alignment, const Mbarrier* mbarrier) {
@@ -58,6 +59,7 @@ const std::byte* CopyEngine::read_shared(Region from, uint64_t alignment, const 
   if (source.shared == 0)
     throw Defect(warp_.describe(lane_, "copies in bulk from another block's shared memory"));
   const Region region{static_cast<Address>(source.host[lane_] - block.memory.shared()), from.bytes};
+  last_read_ = from.address;
   met_unwritten_ |= block.shadow.read(warp_, source, {0, from.bytes}, Manner::asynchronous);
   block.shadow.require_proxy_fence(warp_, lane_, region);
   if (mbarrier != nullptr) {

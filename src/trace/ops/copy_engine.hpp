@@ -31,11 +31,17 @@ class CopyEngine {
   // To any block of the cluster. The write is in flight until `mbarrier`'s phase ends.
   void write_shared(Region to, uint64_t alignment, const std::byte* values, const Mbarrier& mbarrier);
 
-  // Adds all the global memory that it has touched to the counts, as one request.
   // Bytes of a box that lie outside its tensor, which arrive in sectors as the rest do.
   void add_fill(uint64_t bytes, uint64_t times = 1);
 
+  // Adds all the global memory that it has touched to the counts, as one request.
   void count() const;
+
+  // ptxas issues one store for all the lanes that give the same operands, but a reduction for each.
+  bool repeats(const CopyEngine& store) const {
+    return reduction_.combine == nullptr && last_read_ == store.last_read_ &&
+           last_written_ == store.last_written_ && global_bytes_ == store.global_bytes_;
+  }
 
  private:
   Targets locate(Space space, Region region, uint64_t alignment, bool writes);
@@ -49,6 +55,7 @@ class CopyEngine {
   bool met_unwritten_ = false;
   Tally::Kind kind_ = Tally::Kind::bulk_load;
   uint64_t sectors_ = 0, global_bytes_ = 0;
+  Address last_read_ = 0, last_written_ = 0;  // in shared and in global memory
 };
 
 }  // namespace gpumem::trace
