@@ -1,7 +1,7 @@
 // Prints how many warp instructions the tracer runs in a second of one core's time, with all counts and
 // checks. An argument names the only kernel to run, as for a profiler.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

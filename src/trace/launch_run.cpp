@@ -1,6 +1,6 @@
 #include "trace/launch_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/parallel_blocks.hpp"
 #include "trace/sampling.hpp"

@@ -1,6 +1,6 @@
 #include "trace/loaded_module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/decode/decoder.hpp"
 #include "util/error.hpp"

@@ -1,6 +1,6 @@
 #include "trace/tracer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/loaded_module.hpp"
 #include "trace/parallel_blocks.hpp"

@@ -1,6 +1,6 @@
 #include "trace/work_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "util/error.hpp"
 #include "util/overloaded.hpp"

@@ -1,6 +1,6 @@
 // The expectations follow what ptxas 13.0 makes of such accesses for sm_90.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/fixture.hpp"
 

@@ -19,7 +19,7 @@ uint32_t one_of(const Point& point, const std::optional<Formula>& formula,
   const int64_t value = formula ? point.integer(*formula) : 0;
   if (!std::ranges::contains(choices, value))
     point.fail(formula->where, fmt::format("a tensor map cannot have {} here; choose from: {}", value,
-                                           fmt::join(choices, ", ")));
+                                           fmt::join(std::span(choices), ", ")));
   return value;
 }
 

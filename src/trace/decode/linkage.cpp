@@ -1,6 +1,6 @@
 #include "trace/decode/linkage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "experiment/module.hpp"
 #include "trace/decode/contraction.hpp"

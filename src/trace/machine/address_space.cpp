@@ -1,6 +1,6 @@
 #include "trace/machine/address_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/machine/grid.hpp"
 #include "util/text.hpp"

@@ -1,6 +1,6 @@
 #include "trace/machine/barriers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 

@@ -1,6 +1,6 @@
 #include "trace/machine/block.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/machine/grid.hpp"
 

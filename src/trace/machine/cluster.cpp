@@ -1,6 +1,6 @@
 #include "trace/machine/cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/machine/grid.hpp"
 #include "util/error.hpp"

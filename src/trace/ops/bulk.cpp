@@ -1,6 +1,6 @@
 #include "trace/ops/bulk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include "trace/ops/tensor_maps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/ops/matrix.hpp"
 #include "trace/ops/transfer.hpp"

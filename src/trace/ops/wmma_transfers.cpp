@@ -2,7 +2,7 @@
 // each element where a lane's run of them lies in different lines of memory. It joins four of those for
 // shared f16 into an ldmatrix, which takes the same wavefronts.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "trace/ops/fragment.hpp"
 #include "trace/ops/transfer.hpp"
