@@ -2,16 +2,16 @@
 """Times compare and outliers on full-width result files: bench/gate_speed.py build/gpumem
 
 The rows have every column that gpumem writes, and made-up times. Each figure is the best of three
-runs, in seconds of CPU time.
+runs, in seconds.
 """
 
 import csv
 import json
 import random
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -58,11 +58,10 @@ def write(path: Path, rows: list[Row]) -> None:
             writer.writerow(row | {"params": params, "flags": ""})
 
 
-def cpu_seconds(command: list[str]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def seconds_of(command: list[str]) -> float:
+    start = time.perf_counter()
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return time.perf_counter() - start
 
 
 def main(gpumem: str) -> None:
@@ -80,7 +79,7 @@ def main(gpumem: str) -> None:
                     write(Path(folder, f"{card}.{suffix}"), rows)
             for suffix in ("csv", "json"):
                 paths = sorted(Path(folder).glob(f"*.{suffix}"))
-                seconds = min(cpu_seconds([gpumem, command, *map(str, paths)]) for _ in range(3))
+                seconds = min(seconds_of([gpumem, command, *map(str, paths)]) for _ in range(3))
                 megabytes = sum(path.stat().st_size for path in paths) / 1e6
                 print(
                     f"{command}: {files} {suffix} files of {count} rows, {megabytes:.0f} MB: {seconds:.2f} s"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <set>
+#include <unordered_set>
 
 #include "results/result_file.hpp"
 #include "util/error.hpp"
@@ -14,10 +14,10 @@ namespace gpumem::compare {
 namespace {
 
 ColumnFilter columns_for(const Metric* named) {
-  std::set<std::string_view> columns{"suite",  "variant",   "params",      "status",      "note",
-                                     "flags",  "estimated", "gate_passed", "outputs",     "sm_clock_mhz",
-                                     "device", "host",      "gpu",         "pci_address", "cache",
-                                     "method", "format",    "complete",    "seed"};
+  std::unordered_set<std::string_view> columns{
+      "suite",       "variant", "params",       "status",   "note", "flags", "estimated",
+      "gate_passed", "outputs", "sm_clock_mhz", "device",   "host", "gpu",   "pci_address",
+      "cache",       "method",  "format",       "complete", "seed"};
   for (const Metric& metric : kMetrics) {
     if (&metric == kTime || (named != nullptr ? &metric == named : metric.gate_rank != Metric::kNever))
       columns.insert({metric.column, metric.low_column, metric.high_column});

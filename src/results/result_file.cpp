@@ -35,38 +35,6 @@ void add_row(ResultFile& file, const Json& row, std::string place) {
   file.origins.back().place = std::move(place);
 }
 
-// Takes each row as the parser completes it, so that a large file never becomes one tree in memory.
-class RowTaker {
- public:
-  RowTaker(ResultFile& file, const ColumnFilter& wanted) : file_(file), wanted_(wanted) {}
-
-  // Says whether the value is to stay in the tree.
-  bool operator()(int depth, Json::parse_event_t event, const Json& value) {
-    using Event = Json::parse_event_t;
-    constexpr int kDeepest = 64;  // copying a tree recurses
-    if (depth >= kDeepest) throw InputError(fmt::format("nested more than {} deep", kDeepest));
-    if (depth == 1 && event == Event::key) return is_known(member_ = value);
-    if (depth > 0 && !is_known(member_)) return false;
-    if (depth == 1 && event == Event::value && member_ == "format") check_format({{"format", value}});
-    if (member_ != "results") return true;
-    if (depth == 3 && event == Event::key) return wanted_(value.get_ref<const std::string&>());
-    if (depth != 2 || event != Event::object_end) return true;
-    add_row(file_, value, fmt::format("results[{}]", file_.origins.size()));
-    return false;
-  }
-
- private:
-  // Other members are dropped at once, since the parser takes quadratic time to keep a large one.
-  static bool is_known(const std::string& member) {
-    static const Json kEmpty = Results();
-    return kEmpty.contains(member);
-  }
-
-  ResultFile& file_;
-  const ColumnFilter& wanted_;
-  std::string member_;  // of the file's object
-};
-
 [[noreturn]] void refuse(const Json::exception& error) {
   const std::string_view what = error.what();
   const bool is_cut_off = what.contains("unexpected end of input") || what.contains("missing closing quote");
@@ -79,8 +47,85 @@ class RowTaker {
                  : fmt::format("not valid JSON: {:.200}", what.substr(what.find(": ") + 2))));
 }
 
+// Builds the tree from the parser's events, but takes each row out as it ends, so that a large file never
+// becomes one tree in memory. Unknown members, unwanted columns and a row's nulls are never built.
+class RowTaker final : public Json::json_sax_t {
+ public:
+  RowTaker(Json& rest, ResultFile& file, const ColumnFilter& wanted)
+      : rest_(rest), file_(file), wanted_(wanted) {}
+
+  bool null() override { return is_in_row() || scalar(nullptr); }
+  bool boolean(bool value) override { return scalar(value); }
+  bool number_integer(int64_t value) override { return scalar(value); }
+  bool number_unsigned(uint64_t value) override { return scalar(value); }
+  bool number_float(double value, const std::string& /*text*/) override { return scalar(value); }
+  bool string(std::string& value) override { return scalar(value); }
+  bool binary(binary_t& value) override { return scalar(value); }
+  bool start_object(size_t /*size*/) override { return open(Json::value_t::object); }
+  bool start_array(size_t /*size*/) override { return open(Json::value_t::array); }
+  bool end_array() override { return open_.pop_back(), true; }
+
+  bool key(std::string& name) override {
+    static const Json kKnown = Results();
+    if (open_.size() == 1) is_in_results_ = name == "results";
+    is_key_wanted_ = open_.size() == 1 ? kKnown.contains(name) : !is_in_row() || wanted_(name);
+    if (is_key_wanted_) key_ = name;
+    return true;
+  }
+
+  bool end_object() override {
+    if (is_in_row() && open_[1]->is_array()) {
+      add_row(file_, *open_.back(), fmt::format("results[{}]", file_.origins.size()));
+      open_[1]->get_ref<Json::array_t&>().pop_back();
+    }
+    return open_.pop_back(), true;
+  }
+
+  bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
+    refuse(error);
+  }
+
+ private:
+  bool is_in_row() const { return is_in_results_ && open_.size() == 3; }
+
+  // Where the next value goes; null if it is dropped.
+  Json* next_place() {
+    if (open_.empty()) return &rest_;
+    Json* parent = open_.back();
+    if (parent == nullptr) return nullptr;
+    if (parent->is_array()) return &parent->emplace_back();
+    // An object in place of the list of rows is refused whatever it holds.
+    return is_key_wanted_ && !(is_in_results_ && open_.size() == 2) ? &(*parent)[key_] : nullptr;
+  }
+
+  bool scalar(const auto& value) {
+    Json* place = next_place();
+    if (place == nullptr) return true;
+    *place = value;
+    if (open_.size() == 1 && key_ == "format") check_format(rest_);
+    return true;
+  }
+
+  bool open(Json::value_t kind) {
+    constexpr size_t kDeepest = 64;  // copying a tree recurses
+    if (open_.size() >= kDeepest) throw InputError(fmt::format("nested more than {} deep", kDeepest));
+    if (Json* place = open_.emplace_back(next_place())) *place = Json(kind);
+    return true;
+  }
+
+  Json& rest_;
+  ResultFile& file_;
+  const ColumnFilter& wanted_;
+  std::vector<Json*> open_;  // the objects and arrays around the next value; null for one that is dropped
+  std::string key_;
+  bool is_key_wanted_ = false;
+  bool is_in_results_ = false;
+};
+
 void read_json(std::string_view text, const ColumnFilter& wanted, ResultFile& file) try {
-  const Json rest = Json::parse(text, RowTaker(file, wanted));
+  Json rest;
+  RowTaker taker(rest, file, wanted);
+  Json::sax_parse(text, &taker);
   if (rest.contains("results") && rest["results"] != Json::array())
     throw InputError(R"(expected a list of rows under "results")");
   rest.get_to(file.results);
