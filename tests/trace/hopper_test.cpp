@@ -1,5 +1,5 @@
 // Kernels for Hopper, in CUDA and from Triton. The rows that their h100-counts.csv leave out are explained in
-// docs/trace.md.
+// docs/counts.md.
 
 #include <gmock/gmock.h>
 
