@@ -30,7 +30,13 @@ jobs:
         env:
           COMMIT: ${{ github.event.pull_request.head.sha }}
 
+      # Ubuntu 24.04 has neither of these. Its own g++ stays, for nvcc.
+      - uses: mamba-org/setup-micromamba@v2
+        with: { environment-name: tools, create-args: "gxx_impl_linux-64=16 cmake=4.4" }
+
       - run: scripts/build -DGPUMEM_TESTS=OFF
+        shell: bash -el {0}
+        env: { CXX: "x86_64-conda-linux-gnu-g++ --sysroot=/" }
       - run: examples/gate.sh "$CONFIG" build/gpumem run >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4

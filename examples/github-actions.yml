@@ -17,8 +17,14 @@ jobs:
       - uses: actions/checkout@v4
         with: { fetch-depth: 2, persist-credentials: false } # the merge and its parents
 
+      # Ubuntu 24.04 has neither of these. Its own g++ stays, for nvcc.
+      - uses: mamba-org/setup-micromamba@v2
+        with: { environment-name: tools, create-args: "gxx_impl_linux-64=16 cmake=4.4" }
+
       # In another project, check gpumem out too and build it there.
       - run: scripts/build -DGPUMEM_TESTS=OFF
+        shell: bash -el {0}
+        env: { CXX: "x86_64-conda-linux-gnu-g++ --sysroot=/" }
       - run: examples/gate.sh "$CONFIG" build/gpumem trace --blocks all >> "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
