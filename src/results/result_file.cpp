@@ -95,7 +95,8 @@ class RowTaker final : public Json::json_sax_t {
     if (parent == nullptr) return nullptr;
     if (parent->is_array()) return &parent->emplace_back();
     // An object in place of the list of rows is refused whatever it holds.
-    return is_key_wanted_ && !(is_in_results_ && open_.size() == 2) ? &(*parent)[key_] : nullptr;
+    if (is_in_results_ && open_.size() == 2) return nullptr;
+    return is_key_wanted_ ? &(*parent)[key_] : nullptr;
   }
 
   bool scalar(const auto& value) {
