@@ -25,9 +25,7 @@ std::vector<uint64_t> indices_picked_from(const std::vector<Region>& parts, uint
       if (by_hash.size() > kPicks) by_hash.erase(std::prev(by_hash.end()));
     }
   }
-  std::vector<uint64_t> indices;
-  indices.append_range(std::views::values(by_hash));
-  return indices;
+  return std::views::values(by_hash) | std::ranges::to<std::vector<uint64_t>>();
 }
 
 std::map<uint64_t, double> telling_elements(const Buffer& buffer, Memory& memory, Region array,

@@ -15,7 +15,7 @@ std::string cuda_version(int number) { return fmt::format("{}.{}", number / 1000
 std::string uuid_of(CUdevice card, std::string_view name) {
   CUuuid uuid{};
   CU_CALL(cuDeviceGetUuid_v2, &uuid, card);
-  std::string text = !name.contains(" MIG ") ? "GPU" : "MIG";
+  std::string text = name.contains(" MIG ") ? "MIG" : "GPU";
   for (size_t i = 0; i < sizeof uuid.bytes; ++i) {
     const bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
     text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.bytes[i]));

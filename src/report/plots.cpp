@@ -128,8 +128,7 @@ void add_line_plots(const Rows& rows, const Quantity& quantity, const std::strin
   }
   for (size_t first = 0; first < lines.size(); first += kSeriesColours) {
     auto some = lines | std::views::drop(first) | std::views::take(kSeriesColours) | std::views::join;
-    Rows part;
-    part.append_range(some);
+    const auto part = std::ranges::to<Rows>(some);
     plots.push_back(line_plot(part, quantity, axis));
   }
 }

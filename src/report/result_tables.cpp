@@ -85,10 +85,11 @@ Figure count_figure(Rows rows, const Metric& metric) {
             if (!used || !row.figures[metric]) return Cell{};
             const double mine = *row.figures[metric];
             const double base = of_baselines.contains(row.params) ? of_baselines.at(row.params) : 0;
+            const std::string count = (row.estimated ? "~" : "") + formatted(mine, metric.unit);
             const bool differs = base > 0 && mine > 0 && mine != base;
-            const std::string ratio = mine < base / 100 ? "<0.01" : fmt::format("{:.2f}", mine / base);
-            return Cell{fmt::format("{}{}{}", differs ? "(" + ratio + "x) " : "", row.estimated ? "~" : "",
-                                    formatted(mine, metric.unit))};
+            if (!differs) return Cell{count};
+            if (mine < base / 100) return Cell{"(<0.01x) " + count};
+            return Cell{fmt::format("({:.2f}x) {}", mine / base, count)};
           }};
 }
 
